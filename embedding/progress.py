@@ -1,0 +1,34 @@
+"""Progress of long jobs: a bar on a terminal, an occasional log line elsewhere, and silence in a library."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+@contextmanager
+def progress(job: str, total: float) -> Iterator[Callable[[float], None]]:
+    """A function to call with the amount done so far."""
+    if log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(job, total=total)
+            yield lambda done: bar.update(task, completed=done)
+        return
+
+    last_line = time.monotonic()
+
+    def report(done: float) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            log.info("%s: %.0f%%", job, 100 * min(done / max(total, 1e-9), 1))
+
+    yield report
