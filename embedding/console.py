@@ -16,7 +16,7 @@ UserDict = Annotated[Path | None, typer.Option(help="Terms to keep as single wor
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result in the same place.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
-_EXTRAS = {"fastapi": "serve", "uvicorn": "serve", "matplotlib": "plot"}
+_EXTRAS = {"fastapi": "serve", "uvicorn": "serve", "matplotlib": "plot", "noto_cjk_sans_otc": "plot"}
 
 
 def application(summary: str | None = None) -> typer.Typer:

@@ -1,0 +1,5 @@
+"""`python -m embedding`."""
+
+from embedding.cli import main
+
+main()

@@ -1,0 +1,97 @@
+"""Scoring vectors against people's judgements: word similarity and analogies, always with coverage."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from embedding.errors import UserError
+from embedding.files import StrPath, read_lines
+from embedding.vectors import WordVectors
+
+Pair = tuple[str, str, float]
+Question = tuple[str, str, str, str]
+
+_SCORE = re.compile(r"[-+]?(?:\d{1,30}(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?")
+_MAX_TITLE_LINES = 5
+_MAX_ROW = 10_000  # characters
+
+
+@dataclass(frozen=True)
+class Score:
+    """A result over the `covered` items, those whose words all have vectors."""
+
+    metric: str
+    value: float | None  # out of 100; None where too little is covered to say
+    covered: int
+    total: int
+
+
+def evaluate(vectors: WordVectors, path: StrPath, encoding: str | None = None) -> Score:
+    """The score on a file of rated pairs (`词 词 4.5`) or of analogies (`a b c d`), whichever it holds."""
+    pairs, questions = read_items(path, encoding)
+    return score_similarity(vectors, pairs) if pairs else score_analogies(vectors, questions)
+
+
+def score_similarity(vectors: WordVectors, pairs: Sequence[Pair]) -> Score:
+    """Spearman's correlation between the cosines and the ratings."""
+    covered = [(a, b, rating) for a, b, rating in pairs if a in vectors and b in vectors]
+    cosines = _ranks([round(vectors.similarity(a, b), 6) for a, b, _ in covered])  # rounded, so equal ones tie
+    ratings = _ranks([rating for _, _, rating in covered])
+    varied = len(covered) > 1 and cosines.std() > 0 and ratings.std() > 0
+    return Score(
+        "spearman", 100 * float(np.corrcoef(cosines, ratings)[0, 1]) if varied else None, len(covered), len(pairs)
+    )
+
+
+def score_analogies(vectors: WordVectors, questions: Sequence[Question]) -> Score:
+    """How often d is the word nearest to b - a + c, among all words but those three."""
+    covered = [question for question in questions if all(word in vectors for word in question)]
+    answers = vectors.analogies([question[:3] for question in covered], n=1)
+    right = sum(best.word == question[3] for question, answer in zip(covered, answers, strict=True) for best in answer)
+    return Score("accuracy", 100 * right / len(covered) if covered else None, len(covered), len(questions))
+
+
+def read_items(path: StrPath, encoding: str | None = None) -> tuple[list[Pair], list[Question]]:
+    """A file's rated pairs or its analogies; the other list is empty. A title, a header and comments are skipped."""
+    lines = {}
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if len(line) > _MAX_ROW:
+            raise UserError(f"is longer than {_MAX_ROW:,} characters; put one item on each line", path, number)
+        if line.strip(' \t,;|"') and not line.lstrip(' "').startswith(("#", ":")):
+            lines[number] = line
+    sample = list(lines.values())[:100]
+    separator = max("\t;|, ", key=lambda mark: sum(_item(line, mark) is not None for line in sample))
+    items = {number: _item(line, separator) for number, line in lines.items()}
+    pairs = [item for item in items.values() if item and len(item) == 3]
+    questions = [item for item in items.values() if item and len(item) == 4]
+    if not pairs and not questions:
+        raise UserError("holds no items; write two words and a score, or four words, on each line", path)
+
+    size, shape = (3, "two words and a score") if len(pairs) >= len(questions) else (4, "four words")
+    started = False
+    for position, (number, item) in enumerate(items.items()):
+        if item and len(item) == size:
+            started = True
+        elif started or position >= _MAX_TITLE_LINES:
+            raise UserError(f"expected {shape}, found {lines[number][:60]!r}; correct the line", path, number)
+    return (pairs, []) if size == 3 else ([], questions)
+
+
+def _item(line: str, separator: str) -> Pair | Question | None:
+    cells = line.split() if separator == " " else next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    cells = [cell.strip() for cell in cells if cell.strip()]
+    numeric = [bool(_SCORE.fullmatch(cell)) for cell in cells[:4]]
+    if numeric == [True, False, False, True]:  # a column of row numbers
+        return cells[1], cells[2], float(cells[3].replace(",", "."))
+    if numeric[2:3] == [True]:  # any further columns are single raters' scores or notes
+        return cells[0], cells[1], float(cells[2].replace(",", "."))
+    return (cells[0], cells[1], cells[2], cells[3]) if len(cells) == 4 else None
+
+
+def _ranks(values: Sequence[float]) -> np.ndarray:
+    """Equal values share their mean rank: [5, 1, 5] gives [2.5, 1, 2.5]."""
+    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes) - (sizes - 1) / 2)[group]
