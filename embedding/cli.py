@@ -106,7 +106,7 @@ def analogy(
     encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
-    """A is to B as C is to what? For example: 中国 北京 法国"""
+    """A is to B as C is to what? For example: 男人 国王 女人"""
     answer = _load(vectors, dictionary, limit, encoding).analogy(a, b, c, n)
     if as_json:
         _print_json(_records(answer))

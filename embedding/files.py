@@ -59,8 +59,10 @@ def open_bytes(path: StrPath, buffer: int = _SAMPLE_BYTES) -> Iterator[io.Buffer
         raise UserError("is a folder; name a file", path)
     try:
         with Path(path).open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
-            yield io.BufferedReader(stream, buffer)  # type: ignore[type-var]
-    except (EOFError, lzma.LZMAError, zlib.error) as error:
+            yield io.BufferedReader(stream, buffer)  # type: ignore[arg-type]
+    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        if getattr(error, "errno", None):  # the system's own; gzip and bz2 raise OSError without a number
+            raise
         raise UserError(f"is compressed and damaged ({error}); fetch or compress it again", path) from error
 
 

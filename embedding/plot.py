@@ -50,7 +50,7 @@ def save_figure(figure: Figure, path: StrPath) -> None:
 
 
 def word_map(vectors: WordVectors, words: Sequence[str], n: int = 8) -> Figure:
-    """The words and n neighbours of each, a colour for each group, on their two principal axes."""
+    """The words and n neighbours of each, a colour for each group."""
     words = list(dict.fromkeys(words))
     if not 1 <= len(words) * (n + 1) <= MAX_POINTS:
         raise UserError(f"a picture holds 1 to {MAX_POINTS} words, neighbours included; change the words or -n")
@@ -63,7 +63,7 @@ def word_map(vectors: WordVectors, words: Sequence[str], n: int = 8) -> Figure:
     axes = figure.add_subplot(xticks=[], yticks=[], frame_on=False, xmargin=0.1, ymargin=0.1)
     points = _flatten(vectors.unit(vectors.rows(list(groups))))
     colors = [f"C{group % 10}" for group in groups.values()]
-    axes.scatter(*points.T, c=colors, s=[70 if word in words else 14 for word in groups], linewidths=0)
+    axes.scatter(points[:, 0], points[:, 1], [70 if word in words else 14 for word in groups], colors, linewidths=0)
     axes.autoscale_view()
 
     font = chinese_font(groups)
@@ -75,9 +75,18 @@ def word_map(vectors: WordVectors, words: Sequence[str], n: int = 8) -> Figure:
 
 
 def _flatten(vectors: np.ndarray) -> np.ndarray:
-    """[n, D] as [n, 2], along the two widest axes."""
+    """Unit vectors [n, D] as points [n, 2] that keep their distances as well as a plane allows.
+
+    The principal axes alone pile each group onto one spot, so stress majorisation (SMACOF) refines them.
+    """
     left, lengths, _ = np.linalg.svd(vectors - vectors.mean(0), full_matrices=False)
-    return np.pad(left * lengths, ((0, 0), (0, 1)))[:, :2]
+    points = np.pad(left * lengths, ((0, 0), (0, 1)))[:, :2]
+    wanted = np.sqrt(np.maximum(2 - 2 * vectors @ vectors.T, 0))  # [n, n]
+    for _step in range(100):
+        offsets = points[:, None] - points  # [n, n, 2]
+        stretch = wanted / np.maximum(np.linalg.norm(offsets, axis=2), 1e-9)
+        points = (offsets * stretch[..., None]).mean(1)
+    return points
 
 
 def _label(

@@ -2,8 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import orjson
@@ -31,15 +32,16 @@ def is_wide(path: StrPath, encoding: str | None) -> bool:
         return stream.peek().startswith(_WIDE_MARKS) or bool(re.match(r"(?i)utf.?(16|32)", encoding or ""))
 
 
-def read_chunks(path: StrPath, encoding: str | None) -> Generator[bytes, None, None]:
+def read_chunks(path: StrPath, encoding: str | None) -> Iterator[bytes]:
     """A file's bytes without a byte-order mark; wide text comes as UTF-8."""
     if is_wide(path, encoding):
         with open_text(path, encoding) as text:
             yield from iter(lambda: text.read(BLOCK_BYTES).encode(), b"")
     else:
         with open_bytes(path) as stream:
-            yield stream.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
-            yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
+            first = stream.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
+            for chunk in chain([first], iter(lambda: stream.read(BLOCK_BYTES), b"")):
+                yield chunk if b"\n" in first else chunk.replace(b"\r", b"\n")  # lines that end in CR alone
 
 
 def split_header(chunk: bytes, header: re.Pattern[bytes]) -> tuple[list[int], bytes]:

@@ -140,6 +140,8 @@ def _read_rows(file: IO[bytes], dtype: np.dtype, dim: int, span: slice, unit: st
 def _text_rows(path: StrPath, encoding: str | None) -> Iterator[np.ndarray]:
     chunks = lines.read_chunks(path, encoding)
     header, first = lines.split_header(next(chunks, b""), _TEXT_HEADER)
+    if first.startswith(MAGIC):
+        raise UserError("is binary already; use --b2t to make it text", path)
     dim = next((len(line.replace(b",", b" ").split()) for line in lines.first_lines(first, 1)), 1)
     check_dim(dim, path)
     found = 0
