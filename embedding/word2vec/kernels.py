@@ -1,0 +1,234 @@
+"""Skip-gram and CBOW with negative sampling, as two short paths through one gradient step.
+
+All words of a window share their negatives. A step is then a small matrix product, whose six output rows stay in
+registers. Threads share the weights without locks, as in word2vec.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from embedding.word2vec.corpus import LINE_END
+from embedding.word2vec.lanes import WIDTH, load, padded, prefetch, spread, store, total
+
+GROUP = 6  # output rows in one step: by default a word and its five negatives
+
+_LIMIT, _STEPS = 8, 64  # scores are clipped to ±_LIMIT and looked up in steps of 1 / _STEPS
+_SCORES = (np.arange(-_LIMIT * _STEPS, _LIMIT * _STEPS + 1) + 0.5) / _STEPS
+_SIGMOID = (1 / (1 + np.exp(-_SCORES))).astype(np.float32)
+_SOFTPLUS = np.logaddexp(0, _SCORES).astype(np.float32)
+
+# Without reference counts, which threads would fight over; so these functions cannot allocate.
+_inner = njit(_nrt=False, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+class Layer(NamedTuple):
+    """A table of weights, with a factor on each row's learning rate. A row whose factor is 0 is never written."""
+
+    weights: np.ndarray  # [V, padded D] float32
+    rates: np.ndarray  # [V] float32
+
+
+class Sampling(NamedTuple):
+    """How windows and negatives are drawn from a corpus."""
+
+    rows: np.ndarray  # [corpus words] int32: each id's row, or LINE_END, or another negative number to skip it
+    keep: np.ndarray  # [corpus words] float32: the chance that a sighting survives subsampling
+    noise: np.ndarray  # [N] int32: shuffled rows, from which negatives are read in sequence
+    window: int
+    negative: int
+    cbow: bool
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    context: np.ndarray  # [2 * window] rows
+    targets: np.ndarray  # [a multiple of GROUP] rows: the centre, its negatives, then the centre again as filler
+    gradients: np.ndarray  # [2 * window, GROUP]
+    mean: Layer  # [2, padded D]: CBOW's mean of the context, after and before its step
+    mean_row: np.ndarray  # [1]: the row 0
+
+
+def scratch_for(sampling: Sampling, dim: int) -> Scratch:
+    """Working memory of the sizes that these settings need."""
+    return Scratch(
+        np.zeros(2 * sampling.window, np.int32),
+        np.zeros((sampling.negative // GROUP + 1) * GROUP, np.int32),
+        np.zeros((2 * sampling.window, GROUP), np.float32),
+        Layer(padded(np.zeros((2, dim))), np.ones(2, np.float32)),
+        np.zeros(1, np.int32),
+    )
+
+
+@njit(_nrt=False, error_model="numpy", nogil=True, cache=True)
+def learn(
+    ids: np.ndarray,
+    inputs: Layer,
+    outputs: Layer,
+    sampling: Sampling,
+    scratch: Scratch,
+    first_rate: float,
+    last_rate: float,
+    seed: int,
+) -> tuple[float, int]:
+    """Train on a stretch of the corpus, overwriting `ids`. Returns the summed loss and the number of predictions."""
+    random, kept = _subsample(ids, sampling, np.uint64(seed))
+    words = ids[:kept]
+    noise, negative, targets = sampling.noise, sampling.negative, scratch.targets
+    drawn = seed % len(noise)
+    loss, predictions = 0.0, 0
+    for at, centre in enumerate(words):
+        if centre == LINE_END:
+            continue
+        random, chance = _draw(random)
+        context = scratch.context[: _window(words, at, 1 + int(chance * sampling.window), scratch.context)]
+        if len(context) == 0:
+            continue
+
+        drawn = drawn if drawn + 2 * negative <= len(noise) else 0
+        targets[:] = centre
+        for k in range(negative):
+            targets[1 + k] = noise[drawn + k]
+            _fetch(outputs.weights, noise[drawn + negative + k])
+        drawn += negative
+        _fetch(outputs.weights, words[min(at + 1, len(words) - 1)])
+        _fetch(inputs.weights, words[min(at + sampling.window + 1, len(words) - 1)])
+
+        rate = np.float32(first_rate + (last_rate - first_rate) * at / len(words))
+        if sampling.cbow:
+            _average(inputs.weights, context, scratch.mean.weights)
+            loss += _step(scratch.mean, scratch.mean_row, outputs, targets, scratch.gradients, rate)
+            _share_out(scratch.mean.weights, inputs, context)
+            predictions += 1
+        else:
+            loss += _step(inputs, context, outputs, targets, scratch.gradients, rate)
+            predictions += len(context)
+    return loss, predictions
+
+
+@_inner
+def _draw(state: np.uint64) -> tuple[np.uint64, float]:
+    """The next state of Knuth's linear congruential generator, and a number in [0, 1)."""
+    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return state, np.int64(state >> np.uint64(40)) / (1 << 24)
+
+
+@_inner
+def _subsample(ids: np.ndarray, sampling: Sampling, random: np.uint64) -> tuple[np.uint64, int]:
+    """Move the rows of the sightings that survive to the front of `ids`, and count them."""
+    kept = 0
+    for word in ids:
+        random, chance = _draw(random)
+        ids[kept] = sampling.rows[word]
+        kept += chance < sampling.keep[word]
+    return random, kept
+
+
+@_inner
+def _window(words: np.ndarray, at: int, reach: int, context: np.ndarray) -> int:
+    """Put the words within reach on the same line into `context`, and count them."""
+    size = 0
+    for side in (-1, 1):
+        for distance in range(1, reach + 1):
+            other = at + side * distance
+            if not 0 <= other < len(words) or words[other] == LINE_END:
+                break
+            context[size] = words[other]
+            size += 1
+    return size
+
+
+@_inner
+def _fetch(weights: np.ndarray, row: int) -> None:
+    for column in range(0, weights.shape[1], WIDTH):
+        prefetch(weights, max(row, 0), column)
+
+
+@_inner
+def _average(weights: np.ndarray, rows: np.ndarray, mean: np.ndarray) -> None:
+    for column in range(0, weights.shape[1], WIDTH):
+        lanes = spread(0)
+        for row in rows:
+            lanes += load(weights, row, column)
+        lanes = lanes * spread(1 / len(rows))
+        store(mean, 0, column, lanes)
+        store(mean, 1, column, lanes)
+
+
+@_inner
+def _share_out(mean: np.ndarray, layer: Layer, rows: np.ndarray) -> None:
+    """Move each word of the context as its mean has moved."""
+    for row in rows:
+        for column in range(0, mean.shape[1], WIDTH):
+            _add(layer, row, column, load(mean, 0, column) - load(mean, 1, column))
+
+
+@_inner
+def _add(layer: Layer, row: int, column: int, change: np.ndarray) -> None:
+    rate = layer.rates[np.uint32(row)]
+    if rate > 0:
+        store(layer.weights, row, column, load(layer.weights, row, column) + spread(rate) * change)
+
+
+@_inner
+def _step(
+    inputs: Layer, rows: np.ndarray, outputs: Layer, targets: np.ndarray, gradients: np.ndarray, rate: np.float32
+) -> np.float32:
+    """One step of logistic regression: each of `rows` should predict `targets[0]` and none of the others."""
+    loss = np.float32(0)
+    for first in range(0, len(targets), GROUP):
+        group = targets[first : first + GROUP]
+        _score(inputs.weights, rows, outputs.weights, group, gradients)
+        for k in range(GROUP):
+            # A negative that is the centre itself has no say.
+            sign = np.float32(-1 if first + k == 0 else group[k] != targets[0])
+            for i in range(len(rows)):
+                error = min(np.float32(_LIMIT), max(np.float32(-_LIMIT), sign * gradients[i, k]))
+                entry = np.uint32((error + np.float32(_LIMIT)) * np.float32(_STEPS))
+                gradients[i, k] = -sign * rate * _SIGMOID[entry]
+                loss += abs(sign) * _SOFTPLUS[entry]
+        _descend(inputs, rows, outputs, group, gradients)
+    return loss
+
+
+@_inner
+def _score(inputs: np.ndarray, rows: np.ndarray, outputs: np.ndarray, group: np.ndarray, scores: np.ndarray) -> None:
+    """`scores = inputs[rows] @ outputs[group].T`."""
+    a, b, c, d, e, f = group[0], group[1], group[2], group[3], group[4], group[5]
+    for i, row in enumerate(rows):
+        sa = sb = sc = sd = se = sf = spread(0)
+        for column in range(0, inputs.shape[1], WIDTH):
+            x = load(inputs, row, column)
+            sa += x * load(outputs, a, column)
+            sb += x * load(outputs, b, column)
+            sc += x * load(outputs, c, column)
+            sd += x * load(outputs, d, column)
+            se += x * load(outputs, e, column)
+            sf += x * load(outputs, f, column)
+        scores[i, 0], scores[i, 1], scores[i, 2] = total(sa), total(sb), total(sc)
+        scores[i, 3], scores[i, 4], scores[i, 5] = total(sd), total(se), total(sf)
+
+
+@_inner
+def _descend(inputs: Layer, rows: np.ndarray, outputs: Layer, group: np.ndarray, gradients: np.ndarray) -> None:
+    """`inputs[rows] += gradients @ outputs[group]` and `outputs[group] += gradients.T @ inputs[rows]`, at once."""
+    a, b, c, d, e, f = group[0], group[1], group[2], group[3], group[4], group[5]
+    weights = outputs.weights
+    for column in range(0, weights.shape[1], WIDTH):
+        ya, yb, yc = load(weights, a, column), load(weights, b, column), load(weights, c, column)
+        yd, ye, yf = load(weights, d, column), load(weights, e, column), load(weights, f, column)
+        da = db = dc = dd = de = df = spread(0)
+        for i, row in enumerate(rows):
+            ga, gb, gc = spread(gradients[i, 0]), spread(gradients[i, 1]), spread(gradients[i, 2])
+            gd, ge, gf = spread(gradients[i, 3]), spread(gradients[i, 4]), spread(gradients[i, 5])
+            x = load(inputs.weights, row, column)
+            da, db, dc, dd, de, df = da + ga * x, db + gb * x, dc + gc * x, dd + gd * x, de + ge * x, df + gf * x
+            _add(inputs, row, column, ga * ya + gb * yb + gc * yc + gd * yd + ge * ye + gf * yf)
+        _add(outputs, a, column, da)
+        _add(outputs, b, column, db)
+        _add(outputs, c, column, dc)
+        _add(outputs, d, column, dd)
+        _add(outputs, e, column, de)
+        _add(outputs, f, column, df)

@@ -1,0 +1,44 @@
+"""The settings of training and of an update, with their defaults and limits."""
+
+from dataclasses import dataclass
+
+from embedding.errors import check_range
+
+_MAX_COUNT = 10**12
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How vectors are trained. They are stored with the vectors, and every update goes by them."""
+
+    dim: int = 128
+    window: int = 5
+    negative: int = 5
+    min_count: int = 5
+    sample: float = 1e-3
+    epochs: int = 5
+    cbow: bool = False
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        check_range("--dim", self.dim, 1, 4096)
+        check_range("--window", self.window, 1, 100)
+        check_range("--negative", self.negative, 1, 100)
+        check_range("--min-count", self.min_count, 1, _MAX_COUNT)
+        check_range("--sample", self.sample, 0, 1)
+        check_range("--epochs", self.epochs, 1, 10_000)
+        check_range("--seed", self.seed, 0, 2**32 - 1)
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The sightings from which an update trains a word, publishes it and freezes it."""
+
+    min_count: int = Settings.min_count
+    output_count: int = 100
+    fix_count: int = 1000
+
+    def __post_init__(self) -> None:
+        check_range("--min-count", self.min_count, 1, _MAX_COUNT)
+        check_range("--output-count", self.output_count, 0, _MAX_COUNT)
+        check_range("--fix-count", self.fix_count, 0, _MAX_COUNT)

@@ -1,0 +1,54 @@
+"""Finding terms that the segmenter splits: runs of words that are frequent and rarely seen apart."""
+
+import re
+from collections.abc import Container
+from math import sqrt
+
+import numpy as np
+
+from embedding.text import HAN
+from embedding.word2vec.corpus import Corpus
+
+_PART = re.compile(f"[{HAN}]{{1,4}}")
+_MAX_PARTS, _MAX_CHARACTERS = 4, 6
+_MIN_COHESION = 0.4
+_MAX_STRETCHES = 128  # some four million words are searched; a longer text is sampled
+
+Run = tuple[int, ...]
+
+
+def suggest_terms(corpus: Corpus, known: Container[str], min_count: int, limit: int = 20) -> dict[str, int]:
+    """Likely missing terms with their sightings, best first: `{"猫爪杯": 31}` where the text was cut as 猫爪, 杯."""
+    counts = _frequent_runs(corpus, max(min_count, 2))
+    # A run that nearly always continues in one way is a piece of a longer term, or of a repeated sentence.
+    pieces = {part for run, count in counts.items() for part in (run[1:], run[:-1]) if count >= 0.8 * counts.get(part, 0)}
+    candidates = []
+    for run, count in counts.items():
+        term = "".join(corpus.words[word] for word in run)
+        if 2 <= len(run) <= _MAX_PARTS and len(term) <= _MAX_CHARACTERS and run not in pieces and term not in known:
+            cohesion = min(count / sqrt(counts[run[:at]] * counts[run[at:]]) for at in range(1, len(run)))
+            # An unknown word falls into scraps, while a common phrase is made of whole words.
+            scraps = any(len(corpus.words[word]) == 1 for word in run)
+            if cohesion >= _MIN_COHESION or (scraps and cohesion >= _MIN_COHESION / 2):
+                candidates.append((cohesion * sqrt(count) * (3 if scraps else 1), term, count))
+    return {term: count for _, term, count in sorted(candidates, reverse=True)[:limit]}
+
+
+def _frequent_runs(corpus: Corpus, min_count: int) -> dict[Run, int]:
+    """The counts of runs of short Chinese words, up to one word longer than a term may be."""
+    numbers = range(0, corpus.stretches, -(-corpus.stretches // _MAX_STRETCHES))
+    ids = np.concatenate([corpus.stretch(number) for number in numbers])  # ends with a line end, or gets one below
+    ids[-1] = 0
+    usable = np.array([bool(_PART.fullmatch(word)) for word in corpus.words]) & (corpus.counts >= min_count)
+    starts = np.flatnonzero(usable[ids])
+    prefixes, runs = np.zeros(len(starts), np.int64), [Run()]  # for each start, the run that begins there
+    counts: dict[Run, int] = {}
+    for length in range(_MAX_PARTS + 1):
+        following = ids[starts + length]
+        starts, keys = starts[usable[following]], (prefixes * len(usable) + following)[usable[following]]
+        found, inverse, sightings = np.unique(keys, return_inverse=True, return_counts=True)
+        frequent = sightings >= min_count
+        runs = [(*runs[key // len(usable)], key % len(usable)) for key in found[frequent].tolist()]
+        counts.update(zip(runs, sightings[frequent].tolist(), strict=True))
+        starts, prefixes = starts[frequent[inverse]], (np.cumsum(frequent) - 1)[inverse[frequent[inverse]]]
+    return counts

@@ -1,0 +1,133 @@
+"""Training: epochs of shuffled stretches of the corpus, spread over threads."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from embedding.errors import UserError, check_range
+from embedding.files import StrPath
+from embedding.formats.native import KIND
+from embedding.progress import progress
+from embedding.storage import writer_lock
+from embedding.text import Segmenter, SegmenterName, read_terms
+from embedding.vectors import WordVectors
+from embedding.word2vec.corpus import LINE_END, Corpus, Sources, read_corpus
+from embedding.word2vec.kernels import Layer, Sampling, learn, scratch_for
+from embedding.word2vec.lanes import padded
+from embedding.word2vec.settings import Settings
+from embedding.word2vec.state import State
+
+log = logging.getLogger(__name__)
+
+_SKIP_GRAM_RATE, _CBOW_RATE = 0.05, 0.06
+
+
+def train(
+    corpus: Sources,
+    output: StrPath,
+    *,
+    segmenter: SegmenterName | None = None,
+    user_dict: StrPath | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> WordVectors:
+    """Train vectors on files or folders of text and save them: `train("news.txt", "vectors", dim=64, cbow=True)`.
+
+    `settings` are the fields of `Settings`. With no `segmenter`, only files that look raw are cut, by jieba-rs.
+    """
+    chosen, threads = Settings(**settings), thread_count(threads)
+    cutter = Segmenter(segmenter or State.segmenter, read_terms(user_dict, encoding) if user_dict else ())
+    with writer_lock(output):
+        KIND.check_writable(output, replace=overwrite)
+        with read_corpus(corpus, cutter, Path(output).resolve().parent, detect=not segmenter, encoding=encoding) as text:
+            state = _untrained(text, chosen, cutter)
+            rates = np.ones(state.trained, np.float32)
+            losses = fit(state, text, rates, rates, chosen.epochs, threads)
+        state.save(output, losses)
+    log.info("wrote %s words of %d dimensions to %s", f"{state.published:,}", chosen.dim, output)
+    return state.vectors()
+
+
+def thread_count(threads: int | None) -> int:
+    """The number asked for, or that of the cores this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    check_range("--threads", threads, 1, 1024)
+    return threads
+
+
+def fit(
+    state: State, corpus: Corpus, input_rates: np.ndarray, output_rates: np.ndarray, epochs: int, threads: int
+) -> list[float]:
+    """Train the state's weights, each row at its share of the learning rate. Returns each epoch's mean loss."""
+    settings = state.settings
+    random = np.random.default_rng(settings.seed)
+    sampling = _sampling(state, corpus, random)
+    inputs, outputs = Layer(padded(state.inputs), input_rates), Layer(padded(state.outputs), output_rates)
+    state.inputs, state.outputs = inputs.weights[:, : settings.dim], outputs.weights[:, : settings.dim]
+    start, jobs = _CBOW_RATE if settings.cbow else _SKIP_GRAM_RATE, epochs * corpus.stretches
+
+    def work(job: int, stretch: int, seed: int) -> tuple[float, int]:
+        rates = start * (1 - job / jobs), start * (1 - (job + 1) / jobs)
+        scratch = scratch_for(sampling, settings.dim)
+        return learn(corpus.stretch(stretch), inputs, outputs, sampling, scratch, *rates, seed)
+
+    losses = []
+    with progress("training", jobs) as advance:
+        for epoch in range(epochs):
+            numbers = range(epoch * corpus.stretches, (epoch + 1) * corpus.stretches)
+            order, seeds = random.permutation(corpus.stretches), random.integers(2**62, size=corpus.stretches)
+            loss, predictions = 0.0, 0
+            for job, result in enumerate(_on_threads(work, zip(numbers, order, seeds, strict=True), threads)):
+                loss, predictions = loss + result[0], predictions + result[1]
+                advance(numbers[job] + 1)
+            losses.append(round(loss / max(predictions, 1), 4))
+            log.info("epoch %d of %d: mean loss %.4f", epoch + 1, epochs, losses[-1])
+    return losses
+
+
+def _untrained(corpus: Corpus, settings: Settings, segmenter: Segmenter) -> State:
+    order = np.argsort(-corpus.counts, kind="stable")[: np.count_nonzero(corpus.counts)]
+    size = int(np.count_nonzero(corpus.counts >= settings.min_count))
+    if size < 2:
+        raise UserError(
+            f"the text has {corpus.counts.sum():,} words, and fewer than two occur {settings.min_count} times; "
+            "give more text, lower --min-count, or check --segmenter"
+        )
+    inputs = (2 * np.random.default_rng(settings.seed).random((size, settings.dim), np.float32) - 1) / settings.dim
+    words, outputs, frozen = [corpus.words[i] for i in order], np.zeros(inputs.shape, np.float32), np.zeros(size, bool)
+    return State(words, corpus.counts[order], inputs, outputs, frozen, settings, segmenter.name, segmenter.terms)
+
+
+def _sampling(state: State, corpus: Corpus, random: np.random.Generator) -> Sampling:
+    settings, counts = state.settings, state.counts[: state.trained]
+    rows = corpus.rows_in(state.words[: state.trained])
+
+    rarity = (settings.sample or 1) * counts.sum() / np.maximum(counts, 1)
+    keep = np.where(rows >= 0, (np.sqrt(rarity) + rarity)[np.maximum(rows, 0)], rows == LINE_END).astype(np.float32)
+
+    # Rounding the running total, not each share, leaves the rarest words their due between them.
+    mass = np.cumsum(counts**0.75)
+    ends = np.rint(mass / max(mass[-1], 1) * np.clip(64 * len(counts), 1 << 16, 1 << 25)).astype(np.int64)
+    noise = np.repeat(np.arange(len(counts), dtype=np.int32), np.diff(ends, prepend=0))
+    random.shuffle(noise)
+    return Sampling(rows, keep, noise, int(settings.window), int(settings.negative), bool(settings.cbow))
+
+
+def _on_threads(work: Callable[..., Any], jobs: Iterable[tuple[Any, ...]], threads: int) -> Iterator[Any]:
+    """Results in order. Few jobs are queued at a time, so that Ctrl-C is prompt."""
+    with ThreadPoolExecutor(threads) as pool:
+        queued: deque[Future[Any]] = deque()
+        for job in jobs:
+            queued.append(pool.submit(work, *job))
+            if len(queued) > 4 * threads:
+                yield queued.popleft().result()
+        yield from (future.result() for future in queued)
