@@ -1,0 +1,67 @@
+"""Preprocessed data: sentences as ids in mapped arrays, beside the demo's dictionaries and text files."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from embedding.storage import Kind
+from embedding.text import Segmenter
+from paraphrase.corpus.pairs import SPLITS
+from paraphrase.dictionary import FILES, Dictionary
+
+KIND = Kind("preprocessed data", 1)
+_ARRAYS = ("tokens", "offsets", "train", "test", "gen", "negatives")
+
+
+@dataclass
+class Corpus:
+    """Sentence i is `tokens[offsets[i]:offsets[i + 1]]`.
+
+    Tokens index `words`, which holds every word whatever the dictionaries' size, so that any word can be copied.
+    """
+
+    words: list[str]
+    tokens: np.ndarray  # [all words]
+    offsets: np.ndarray  # [sentences + 1]
+    train: np.ndarray  # [pairs, 3]: two sentences and their cluster, as in the other splits
+    test: np.ndarray
+    gen: np.ndarray
+    negatives: np.ndarray  # [pairs, 2]: sentences that do not mean the same
+    source: Dictionary
+    target: Dictionary
+    segmenter: Segmenter  # the one for raw text at generation
+
+    def sentence(self, index: int) -> list[str]:
+        return [self.words[token] for token in self.tokens[self.offsets[index] : self.offsets[index + 1]].tolist()]
+
+    def save(self, directory: Path) -> None:
+        with KIND.write(directory, {"segmenter": self.segmenter.name, "terms": self.segmenter.terms}) as draft:
+            (draft / "ids").mkdir()
+            (draft / "ids/words.json").write_text(json.dumps(self.words, ensure_ascii=False), "utf-8")
+            for name in _ARRAYS:
+                np.save(draft / f"ids/{name}.npy", getattr(self, name))
+            for name, dictionary in zip(FILES, (self.source, self.target), strict=True):
+                dictionary.save(draft / name)
+            for split in SPLITS:
+                self._write_text(draft, split)
+
+    @classmethod
+    def load(cls, directory: Path) -> "Corpus":
+        manifest = KIND.read(directory, editable=FILES)  # users of the demo bring their own dictionaries
+        source, target = (Dictionary.load(directory / name) for name in FILES)
+        return cls(
+            words=json.loads((directory / "ids/words.json").read_bytes()),
+            **{name: np.asarray(np.load(directory / f"ids/{name}.npy", mmap_mode="r")) for name in _ARRAYS},
+            source=source,
+            target=target,
+            segmenter=Segmenter(manifest["segmenter"], manifest["terms"]),
+        )
+
+    def _write_text(self, directory: Path, split: str) -> None:
+        (directory / split).mkdir()
+        (directory / f"{split}.list").write_text(f"{split}/{split}\n", "utf-8")
+        with (directory / split / split).open("w", encoding="utf-8", newline="\n") as file:
+            for a, b, _ in getattr(self, split):
+                file.write(f"{' '.join(self.sentence(a))}\t{' '.join(self.sentence(b))}\n")

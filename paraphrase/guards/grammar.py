@@ -1,0 +1,112 @@
+"""The closed classes of Chinese that the guards rest on. Everything open-ended is learned from the training pairs."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+import rjieba
+
+from paraphrase.sentences import key
+
+# Words that may come and go without changing what a sentence asks. The network decides where.
+LIGHT = frozenset("的 了 是 有 在 都 才 该 比较 一下 从 把 来 请问 请 呢 啊 呀 哦 啦 哈 到底 究竟 ，".split())
+# Light only in an open question: 在哪里(可以)下载, but not 孕妇(可以)吃西瓜吗.
+MODALS = frozenset("能 可以 才能 要 应该 能够 会".split())
+# Light in most places but not all, so a rewrite may add or drop only one, at a price.
+WEAK = frozenset("用 关于 有关 上 中 里 我 叫 指 个 一些 些 下 自己 一般 还 给 去 到 得 这个 时 需要 由 将 好".split())
+DROPPABLE = WEAK - {"好"}  # 送什么 may gain a 好, but 哪个好 cannot lose it
+PERSONS = frozenset("我 你 您 他 她 我们 你们 他们 她们".split())
+CLAUSE_END = re.compile(r"[，,。？?！!；;]+")
+COORDINATORS = frozenset("和 与 跟 及 以及 或 或者 还是 、 同".split())
+# Words that give the next one its role, as in 从A到B, 把A换成B and A比B.
+ROLE_MARKER = re.compile(r"从|到|至|去|往|向|给|被|比|把|将|对|替|转|[换改变转兑译]+[成为到给]|.+成")
+NEGATOR = re.compile(r"[不没未无非别莫勿]|不[能会要用是想可再].?|没[有法能]|无[法需须]")
+ENDING = re.compile(r"[啊呀呢哦啦哈？?！!。.…~～，,、；;]+")  # follows the sentence, however it is reworded
+
+NUMERALS = "〇零一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟半俩"
+_NOT_NUMBERS = re.compile(r"一[下些般直样起定共点会切旦边]|[统唯同万]一|十分(?!钟)|千万(?=[别不要])|零[食钱件售]|百[度科]")
+_NOT_NEGATIONS = re.compile(r"(.)[不没]\1|不[错同]|不一样|[区差特级性类分识告]别|别[人的]|非常|未来")
+_QUESTIONS = {
+    "why": r"为[什啥何]么?|怎么回事",
+    "remedy": r"怎么办|咋办",
+    "how": r"怎么样|怎么|怎样(才能)?|如何|咋样?",
+    "where": r"哪里|哪儿|何处|哪",
+    "what": r"什么|啥|哪[个些种家款]",
+    "whether": r"吗|么|是否|(.)[不没]\1.?",
+}
+_OPEN_QUESTION = re.compile(r"[怎咋哪啥谁何]|什么|多[少久长]|几[点天个岁年月次]")
+_FACTS = re.compile(rf"[^\W\u3400-\u9fff_]+|[{NUMERALS}]|[不没未无非别莫勿]|[男女左右前后最]")
+
+TAGS = ("?", "nr", "ns", "nt", "nz", "vn", "eng", *"nvadpcumqrtfslijybx")
+NAMES = frozenset(["nr", "ns", "nt", "nz"])
+NOUNS = NAMES | {"n", "vn", "eng", "s", "j", "?"}
+
+
+@lru_cache(1 << 17)
+def tag(word: str) -> str:
+    """A coarse part of speech from jieba's dictionary; `?` for a word that it lacks."""
+    if not key(word):
+        return "x"
+    if word.isascii():
+        return "m" if word[0].isdigit() else "eng"
+    parts = rjieba.tag(word, False)
+    found = parts[0][1] if len(parts) == 1 else "?"
+    return next((name for name in (found[:2], found[0]) if name in TAGS and name != "x"), "?")
+
+
+def tag_ids(words: Iterable[str]) -> np.ndarray:
+    return np.array([TAGS.index(tag(word)) for word in words], np.int64)
+
+
+@lru_cache(1 << 17)
+def is_light(word: str) -> bool:
+    return word in LIGHT or not key(word)
+
+
+def question_kind(word: str) -> str | None:
+    """What a plain question word asks: 如何 gives `how`, and 能不能 `whether`."""
+    return next((kind for kind, pattern in _QUESTIONS.items() if re.fullmatch(pattern, word)), None)
+
+
+@lru_cache(1 << 17)
+def asks_openly(word: str) -> bool:
+    """Whether a word makes its sentence ask how, what, where, who or how much."""
+    return _OPEN_QUESTION.search(word) is not None
+
+
+@lru_cache(1 << 17)
+def facts(word: str) -> tuple[str, ...]:
+    """What no synonym may alter: digits, Latin letters, numerals, negation and poles. 没有 gives 不, 左边 gives 左."""
+    found = _FACTS.findall(_NOT_NUMBERS.sub("", _NOT_NEGATIONS.sub("", word)))
+    return tuple("不" if fact in "没未无非别莫勿" else fact for fact in found)
+
+
+@lru_cache(1 << 17)
+def is_literal(word: str) -> bool:
+    """Whether a word holds a number or foreign letters, which must keep their very spelling."""
+    return any(fact not in "不男女左右前后最" for fact in facts(word))
+
+
+@lru_cache(1 << 17)
+def is_negative(word: str) -> bool:
+    return "不" in facts(word)
+
+
+def is_name(word: str) -> bool:
+    return tag(word) in NAMES
+
+
+@lru_cache(1 << 17)
+def is_one_word(left: str, right: str) -> bool:
+    """Whether two neighbours look like pieces of one name: a lone character beside a noun, as in 微粒|贷 and 花|呗."""
+    if min(len(left), len(right)) > 1 or any(is_light(word) or word in WEAK for word in (left, right)):
+        return False
+    pieces = NOUNS | {"q", "b"}
+    if right == "呗":
+        return True
+    return tag(left) in pieces and (tag(right) in pieces or (len(right) == 1 and tag(right) == "v" and _is_rare(right)))
+
+
+def _is_rare(character: str) -> bool:
+    return character in "贷付购通享拍"

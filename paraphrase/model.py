@@ -1,0 +1,61 @@
+"""A paraphrase model, and the self-contained directory that stores it."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from safetensors.numpy import load_file, save
+
+from embedding.files import StrPath
+from embedding.text import Segmenter
+from paraphrase.dictionary import FILES, Dictionary
+from paraphrase.guards.grammar import tag_ids
+from paraphrase.guards.substitutions import Substitutions
+from paraphrase.locations import MODEL, check_trained
+from paraphrase.network import SOURCE_TABLE, TARGET_TABLE, Network, Shape, Words
+
+_DICTIONARIES = (*FILES, "output.dict")
+
+
+@dataclass
+class Model:
+    """The network reads words by `source` and `target`, and can say those in `outputs`; it copies the rest."""
+
+    network: Network
+    source: Dictionary
+    target: Dictionary
+    outputs: Dictionary
+    substitutions: Substitutions
+    segmenter: Segmenter
+
+    @cached_property
+    def output_words(self) -> Words:
+        """How the decoder reads back each word that it says, [V]."""
+        return Words(self.target.ids(self.outputs.words), tag_ids(self.outputs.words))
+
+    def describe(self) -> dict[str, Any]:
+        """The model's fields in a manifest."""
+        return {"shape": asdict(self.network.shape), "segmenter": self.segmenter.name, "terms": self.segmenter.terms}
+
+    def write(self, folder: Path, weights: dict[str, Any]) -> None:
+        """Put the model's files, with these trained weights, into a draft directory."""
+        for name, dictionary in zip(_DICTIONARIES, (self.source, self.target, self.outputs), strict=True):
+            dictionary.save(folder / name)
+        edits = ",\n".join(json.dumps(edit, ensure_ascii=False) for edit in self.substitutions.edits)
+        (folder / "substitutions.json").write_text(f"[\n{edits}\n]\n", "utf-8")
+        (folder / "weights.safetensors").write_bytes(save(self.network.tables() | weights))
+
+    @classmethod
+    def load(cls, directory: StrPath) -> "Model":
+        directory = Path(directory)
+        check_trained(directory)
+        manifest = MODEL.read(directory)
+        weights = load_file(directory / "weights.safetensors")
+        network = Network(Shape(**manifest["shape"]), weights[SOURCE_TABLE], weights.get(TARGET_TABLE))
+        network.set_weights(weights)
+        source, target, outputs = (Dictionary.load(directory / name, "utf-8") for name in _DICTIONARIES)
+        edits = json.loads((directory / "substitutions.json").read_bytes())
+        substitutions = Substitutions((tuple(removed), tuple(added)) for removed, added in edits)
+        return cls(network, source, target, outputs, substitutions, Segmenter(manifest["segmenter"], manifest["terms"]))

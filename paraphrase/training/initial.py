@@ -1,0 +1,141 @@
+"""The model that training starts from: pretrained vectors, the demo's parameter files, or a trained model."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from embedding.errors import UserError
+from embedding.extraction import extract
+from embedding.formats.paddle import dictionary_beside, read_parameter
+from embedding.vectors import WordVectors
+from embedding.vocabulary import read_dictionary
+from paraphrase.config import Settings
+from paraphrase.corpus.prepared import Corpus
+from paraphrase.dictionary import SPECIAL, UNKNOWN, Dictionary
+from paraphrase.guards import grammar
+from paraphrase.guards.substitutions import Edit, Substitutions
+from paraphrase.model import Model
+from paraphrase.network import SOURCE_TABLE, TARGET_TABLE, Network, Shape
+
+log = logging.getLogger(__name__)
+
+Strategy = Literal["fail", "rand", "zero"]
+NO_VECTORS = Path("none")
+_DEFAULT_DIM = 128
+
+
+def from_vectors(corpus: Corpus, edits: list[Edit], vectors: Path | None, settings: Settings) -> Model:
+    """A new model on pretrained vectors. It also carries their commonest words that the corpus lacks."""
+    spare = [] if vectors == NO_VECTORS or not settings.spare_words else WordVectors.load(vectors, limit=settings.spare_words).words
+    dictionaries = [Dictionary(side.words + side.missing(spare)) for side in (corpus.source, corpus.target)]
+    random = np.random.default_rng(settings.seed)
+    words = Dictionary(dictionaries[0].words + dictionaries[0].missing(dictionaries[1].words))
+    if vectors == NO_VECTORS:
+        matrix = random.standard_normal((len(words), settings.dim or _DEFAULT_DIM), np.float32)
+    else:
+        needed = len(corpus.source)
+        pretrained = extract(words.words, vectors, dim=settings.dim)
+        log.info("the pretrained vectors cover %.1f%% of the training words", 100 * pretrained.found[:needed].mean())
+        matrix = pretrained.matrix
+    model = _assemble(corpus, edits, dictionaries, [matrix[words.ids(side.words)] for side in dictionaries], settings)
+    model.network.set_weights(_drawn(model.network, random))
+    return model
+
+
+def from_parameters(corpus: Corpus, edits: list[Edit], folder: Path, strategy: Strategy, settings: Settings) -> Model:
+    """A new model from a folder with one Paddle binary file for each parameter, such as the two embeddings."""
+    random = np.random.default_rng(settings.seed)
+    dictionaries = {SOURCE_TABLE: corpus.source, TARGET_TABLE: corpus.target}
+    tables = {name: _read_table(folder / name, side) for name, side in dictionaries.items() if (folder / name).is_file()}
+    if not tables:
+        raise UserError(f"holds no model, nor a {SOURCE_TABLE} or {TARGET_TABLE}; check the path", folder)
+    loaded, like = list(tables), next(iter(tables.values()))
+    for name, side in dictionaries.items():
+        if name not in tables:
+            drawn = random.standard_normal((len(side), like.shape[1]), np.float32)
+            tables[name] = drawn * like.std() * (strategy == "rand")
+    model = _assemble(corpus, edits, list(dictionaries.values()), [tables[name] for name in dictionaries], settings)
+
+    weights = _drawn(model.network, random)
+    for name, drawn in weights.items():
+        if (folder / name).is_file():
+            if (values := read_parameter(folder / name)).size != drawn.size:
+                raise UserError(f"holds {values.size:,} values, not {drawn.size:,}; remove it", folder / name)
+            weights[name] = values.reshape(drawn.shape)
+            loaded.append(name)
+        elif strategy == "zero":
+            weights[name] = np.zeros_like(drawn)
+    missing = ", ".join(name for name in [*dictionaries, *weights] if name not in loaded)
+    if missing and strategy == "fail":
+        raise UserError(f"lacks {missing}; pass --load_missing_parameter_strategy rand to draw them", folder)
+    log.info("loaded: %s", ", ".join(loaded))
+    log.info("not loaded (%s): %s", strategy, missing or "nothing")
+    model.network.set_weights(weights)
+    return model
+
+
+def from_model(corpus: Corpus, edits: list[Edit], old: Model, vectors: Path | None) -> Model:
+    """A trained model with room for a corpus's new words and substitutions. All that it knew keeps its place."""
+    dictionaries, tables = [], []
+    old_tables = old.network.tables()
+    new_words = corpus.source.words + corpus.target.words
+    for name, side in ((SOURCE_TABLE, old.source), (TARGET_TABLE, old.target)):
+        table, added = old_tables.get(name, old_tables[SOURCE_TABLE]), side.missing(new_words)
+        # Other vectors than the model's own would lie in another space, so by default a new word starts as unknown.
+        rows = np.tile(table[UNKNOWN], (len(added), 1))
+        if vectors not in (None, NO_VECTORS) and added:
+            rows = extract(added, vectors, dim=table.shape[1]).matrix
+        dictionaries.append(Dictionary(side.words + added))
+        tables.append(np.concatenate([table, rows]))
+
+    outputs = Dictionary(old.outputs.words + old.outputs.missing(_sayable(corpus, edits)))
+    network = Network(replace(old.network.shape, outputs=len(outputs)), *tables[: len(old_tables)])
+    weights, extra = old.network.weights(), len(outputs) - len(old.outputs)
+    weights["say.weight"] = np.pad(weights["say.weight"], ((0, 0), (0, extra)))
+    weights["say.bias"] = np.pad(weights["say.bias"], (0, extra), constant_values=-5)  # unlikely until trained
+    network.set_weights(weights)
+    log.info("loaded: %s", ", ".join([*old_tables, *weights]))
+    log.info("added %d words to the dictionary", len(dictionaries[0]) - len(old.source))
+    source, target = dictionaries
+    return Model(network, source, target, outputs, Substitutions(old.substitutions.edits + edits), corpus.segmenter)
+
+
+def _assemble(
+    corpus: Corpus, edits: list[Edit], dictionaries: Sequence[Dictionary], tables: list[np.ndarray], settings: Settings
+) -> Model:
+    source, target = dictionaries
+    shared = source == target and np.array_equal(*tables)
+    log.info("embedding: %d dimensions, %s", tables[0].shape[1], "shared" if shared else "one for each side")
+    outputs = Dictionary([*SPECIAL, *_sayable(corpus, edits)])
+    learned_words = min(settings.learned_words, len(corpus.source))
+    shape = Shape(settings.width, settings.hidden, learned_words, len(outputs), 0.5 / (float(tables[0].std()) or 1))
+    network = Network(shape, tables[0], None if shared else tables[1])
+    return Model(network, source, target, outputs, Substitutions(edits), corpus.segmenter)
+
+
+def _sayable(corpus: Corpus, edits: list[Edit]) -> list[str]:
+    """The words that the guards could ever let a rewrite add. No other needs a place in the softmax."""
+    wanted = grammar.LIGHT | grammar.MODALS | grammar.WEAK | {word for _, added in edits for word in added}
+    return [word for word in dict.fromkeys(corpus.target.words[len(SPECIAL) :]) if word in wanted]
+
+
+def _read_table(file: Path, dictionary: Dictionary) -> np.ndarray:
+    values, made_for = read_parameter(file), dictionary_beside(file)
+    if not values.size or values.size % len(dictionary) or (made_for.is_file() and read_dictionary(made_for) != dictionary.words):
+        remedy = "extract it again for this data's dictionary, with scripts/extract_para.py"
+        raise UserError(f"was not made for this dictionary of {len(dictionary):,} words; {remedy}", file)
+    return values.reshape(len(dictionary), -1)
+
+
+def _drawn(network: Network, random: np.random.Generator) -> dict[str, np.ndarray]:
+    """Normal weights that keep the signal's scale, and zero biases."""
+    weights = {}
+    for name, values in network.weights().items():
+        inputs = values.shape[-1 if "weight_" in name else 0]  # a GRU's matrices are stored transposed
+        deviation = 0 if values.ndim == 1 else 0.3 if ".learned." in name or ".tags." in name else 0.6 / inputs**0.5
+        weights[name] = random.normal(0, deviation * (0.1 if ".content." in name else 1), values.shape).astype(np.float32)
+    return weights

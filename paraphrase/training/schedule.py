@@ -1,0 +1,54 @@
+"""When training ends, and how the learning rate falls on the way there."""
+
+from dataclasses import dataclass
+
+_WARM_UP_STEPS = 20
+_MIN_GAIN = 0.002  # of the validation loss; less is a stall
+_MAX_STALLS = 4
+
+
+@dataclass
+class Position:
+    """How far a run has come. With the weights and the optimiser's state, it is all that resuming needs."""
+
+    passes: int = 0
+    batch: int = 0  # within the current pass
+    steps: int = 0
+    seconds: float = 0  # spent training
+    words: int = 0
+    reviewed_at: int = 0  # the step of the latest validation
+    best_loss: float | None = None
+    stalls: int = 0
+
+    def review(self, loss: float) -> bool:
+        """Take note of a validation loss, and say whether it is the best so far."""
+        best = self.best_loss
+        self.reviewed_at = self.steps
+        self.stalls += best is not None and loss > best * (1 - _MIN_GAIN)
+        self.best_loss = loss if best is None else min(loss, best)
+        return self.best_loss == loss
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Training runs for `passes`, for `seconds`, or until validation stalls; a number of passes is always completed."""
+
+    rate: float
+    passes: int | None
+    seconds: float | None
+
+    def share_done(self, position: Position, batches: int) -> float:
+        """1 or more once a limit is reached."""
+        if self.passes is None and position.stalls >= _MAX_STALLS:
+            return 1
+        shares = [0.0]
+        if self.passes is not None:
+            shares.append((position.passes + position.batch / batches) / self.passes if self.passes else 1)
+        if self.seconds is not None:
+            shares.append(position.seconds / self.seconds if self.seconds > 0 else 1)
+        return max(shares)
+
+    def rate_at(self, position: Position, share_done: float) -> float:
+        """The rate falls in a line to zero at the limit, and halves whenever validation stalls."""
+        patience = 0.5**position.stalls if self.passes is None else 1
+        return self.rate * min(1 - share_done, patience, (position.steps + 1) / _WARM_UP_STEPS)

@@ -1,0 +1,151 @@
+"""The training loop. Each pass and step draws its randomness from the seed and its own number, so runs resume exactly."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from math import isfinite
+
+import numpy as np
+
+from embedding.errors import UserError
+from embedding.progress import progress
+from paraphrase.backend import paddle, to_host
+from paraphrase.config import Settings
+from paraphrase.corpus.prepared import Corpus
+from paraphrase.guards.edits import Differ
+from paraphrase.model import Model
+from paraphrase.network import Noise
+from paraphrase.training.batches import Batcher
+from paraphrase.training.schedule import Position, Schedule
+from paraphrase.training.team import Team
+
+log = logging.getLogger(__name__)
+
+_STEPS_BETWEEN_REVIEWS = 30  # at least; a pass over a tiny corpus is too short to judge
+_MAX_VALIDATION = 4000  # examples
+_SECONDS_BETWEEN_CHECKPOINTS = 60
+
+
+class Trainer:
+    """Trains a model in place, and remembers its best weights."""
+
+    def __init__(self, model: Model, corpus: Corpus, differ: Differ, settings: Settings, team: Team) -> None:
+        self.model, self.position, self.best = model, Position(), model.network.weights()
+        self.curves: list[tuple[str, int, float]] = []  # name, step, value
+        self._settings, self._team, self._network = settings, team, team.wrap(model.network)
+        self._optimizer = paddle.optimizer.Adam(0.0, beta2=0.99, parameters=model.network.parameters())
+        self._batcher = Batcher(corpus, model, differ, settings)
+        self._examples, self._chances = self._batcher.examples(corpus.train)
+        self._batch_size = settings.batch_size or int(np.clip(self._chances.sum() // 100, 16, 128))
+        random = np.random.default_rng(0)
+        held_out, chances = self._batcher.examples(corpus.test)
+        drawn = held_out[random.random(len(chances)) < chances / chances.max(initial=1e-9)]
+        self._validation = self._batcher.split(random.permutation(drawn)[:_MAX_VALIDATION], 256, random)
+        self._losses: list[tuple[float, int]] = []  # summed loss and words of each step since the last report
+
+    def run(self, rate: float, deadline: float | None, checkpoint: Callable[[], None]) -> None:
+        """Train until a limit is reached. `deadline` is on the monotonic clock."""
+        position = self.position
+        passes = self._settings.num_passes
+        if passes is None and not self._validation:
+            passes = 30
+            log.info("the data is too small to validate on, so training takes %d passes", passes)
+        started = time.monotonic()
+        if position.best_loss is None and self._validation:
+            position.review(self._validate())
+        now = time.monotonic()
+        origin = now - position.seconds
+        # The last validation must fit in the time too.
+        schedule = Schedule(rate, passes, None if deadline is None else deadline - origin - (now - started))
+
+        saved_at, saving_takes, done = now, 0.0, 0.0
+        with progress("training", 1) as show:
+            while done < 1:
+                batches = self._pass(position.passes)
+                while position.batch < len(batches):
+                    position.seconds = time.monotonic() - origin
+                    if (done := self._team.agree(schedule.share_done(position, len(batches)))) >= 1:
+                        break
+                    self._step(batches[position.batch], schedule.rate_at(position, done))
+                    show(done)
+                    if time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+                        checkpoint()
+                        saved_at = time.monotonic()
+                else:
+                    position.passes, position.batch = position.passes + 1, 0
+                    if position.steps - position.reviewed_at >= _STEPS_BETWEEN_REVIEWS:
+                        self._review()
+                    if (now := time.monotonic()) - saved_at > 30 * saving_takes:
+                        checkpoint()
+                        saved_at, saving_takes = time.monotonic(), time.monotonic() - now
+        if position.steps > position.reviewed_at:
+            self._review()
+
+    def state(self) -> dict[str, np.ndarray]:
+        """The latest weights and the optimiser's moments."""
+        moments = {f"adam.{at}": to_host(tensor) for at, tensor in enumerate(self._optimizer.state_dict().values())}
+        return self.model.network.weights() | moments
+
+    def restore(self, state: dict[str, np.ndarray], position: Position) -> None:
+        self.position = replace(position)
+        self.model.network.set_weights(state)
+        if position.steps:
+            # Paddle makes its moments at the first step, so take one that changes nothing.
+            sum(parameter.sum() for parameter in self.model.network.parameters()).backward()  # type: ignore[attr-defined]
+            self._optimizer.step()
+            self._optimizer.clear_grad(set_to_zero=False)
+            for at, tensor in enumerate(self._optimizer.state_dict().values()):
+                tensor.set_value(state[f"adam.{at}"])
+
+    def _pass(self, number: int) -> list[np.ndarray]:
+        random = np.random.default_rng([self._settings.seed, 0, number])
+        drawn = self._examples[random.random(len(self._chances)) < self._chances]
+        return self._batcher.split(drawn, self._batch_size, random)
+
+    def _step(self, examples: np.ndarray, rate: float) -> None:
+        position = self.position
+        random = np.random.default_rng([self._settings.seed, 1 + self._team.rank, position.steps])
+        batch = self._batcher.batch(self._team.shard(examples), random)
+        loss, _ = self._network(batch, Noise(self._settings.dropout, random))
+        # Per sentence, not per word, so that a batch of short sentences does not outweigh one of long ones.
+        (loss / len(batch.lengths)).backward()
+        self._optimizer.set_lr(rate)
+        self._optimizer.step()
+        self._optimizer.clear_grad(set_to_zero=False)
+
+        self._losses.append((float(to_host(loss)), batch.steps))
+        if not isfinite(self._losses[-1][0]):
+            raise UserError("training diverged; lower learning_rate, and check the vectors for huge values")
+        position.batch, position.steps = position.batch + 1, position.steps + 1
+        position.words += batch.steps * self._team.size
+        if self._settings.log_period and position.steps % self._settings.log_period == 0:
+            loss = _mean(self._losses[-self._settings.log_period :])
+            log.info("pass %d, batch %d: loss %.3f, rate %.2g", position.passes + 1, position.batch, loss, rate)
+
+    def _validate(self) -> float:
+        self.model.network.eval()
+        with paddle.no_grad():
+            batches = map(self._batcher.batch, self._validation)
+            loss = _mean([(float(to_host(self.model.network(batch)[0])), batch.steps) for batch in batches])
+        self.model.network.train()
+        return self._team.agree(loss)
+
+    def _review(self) -> None:
+        """Validate, keep the weights if they are the best, and report."""
+        position = self.position
+        losses = {"loss": _mean(self._losses)} if self._losses else {}
+        if self._validation:
+            losses["validation"] = self._validate()
+        if not self._validation or position.review(losses["validation"]):
+            self.best = self.model.network.weights()
+        position.reviewed_at, self._losses = position.steps, []
+        self.curves += [(name, position.steps, value) for name, value in losses.items()]
+        report = ", ".join(f"{name} {value:.3f}" for name, value in losses.items())
+        speed = f"{position.words / max(position.seconds, 1e-3):,.0f}"
+        log.info("pass %d: %s, %s target words/s", position.passes + (position.batch > 0), report, speed)
+
+
+def _mean(losses: list[tuple[float, int]]) -> float:
+    total, words = np.sum(losses, axis=0)
+    return float(total / words)
