@@ -78,9 +78,9 @@ def neighbors(
     as_json: AsJson = False,
 ) -> None:
     """List each word's nearest words: query, neighbour and cosine."""
-    from embedding.vocabulary import read_dictionary
+    from embedding.text import read_terms
 
-    queries = [*(words or []), *(read_dictionary(file, encoding) if file else [])]
+    queries = [*(words or []), *(read_terms(file, encoding) if file else [])]
     if not queries:
         raise UserError("no words to look up; name some, or a file of them with -i")
     table = _load(vectors, dictionary, limit, encoding, queries)

@@ -1,6 +1,7 @@
 """Scoring vectors against people's judgements: word similarity and analogies, always with coverage."""
 
 import csv
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +12,13 @@ from embedding.errors import UserError
 from embedding.files import StrPath, read_lines
 from embedding.vectors import WordVectors
 
+log = logging.getLogger(__name__)
+
 Pair = tuple[str, str, float]
 Question = tuple[str, str, str, str]
 
 _SCORE = re.compile(r"[-+]?(?:\d{1,30}(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?")
+_FAULTY_SCORE = re.compile(r"nan|-?inf(?:inity)?|n/?a|#.*|.*\d\W\d+\W*", re.IGNORECASE)
 _MAX_TITLE_LINES = 5
 _MAX_ROW = 10_000  # characters
 
@@ -75,14 +79,25 @@ def read_items(path: StrPath, encoding: str | None = None) -> tuple[list[Pair], 
     for position, (number, item) in enumerate(items.items()):
         if item and len(item) == size:
             started = True
-        elif started or position >= _MAX_TITLE_LINES:
+        elif not started and position < _MAX_TITLE_LINES and not _has_faulty_score(lines[number], separator):
+            log.info("%s, line %d: skipped %r as a title or header", path, number, lines[number][:60])
+        else:
             raise UserError(f"expected {shape}, found {lines[number][:60]!r}; correct the line", path, number)
     return (pairs, []) if size == 3 else ([], questions)
 
 
-def _item(line: str, separator: str) -> Pair | Question | None:
+def _cells(line: str, separator: str) -> list[str]:
     cells = line.split() if separator == " " else next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    cells = [cell.strip() for cell in cells if cell.strip()]
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def _has_faulty_score(line: str, separator: str) -> bool:
+    """Whether a line is a pair whose score is spoilt, as opposed to a header."""
+    return any(map(_FAULTY_SCORE.fullmatch, _cells(line, separator)[2:3]))
+
+
+def _item(line: str, separator: str) -> Pair | Question | None:
+    cells = _cells(line, separator)
     numeric = [bool(_SCORE.fullmatch(cell)) for cell in cells[:4]]
     if numeric == [True, False, False, True]:  # a column of row numbers
         return cells[1], cells[2], float(cells[3].replace(",", "."))

@@ -2,13 +2,12 @@
 
 import codecs
 import io
-import lzma
-import zlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias
 
 from charset_normalizer import from_bytes
 from xopen import xopen
@@ -22,6 +21,8 @@ COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _SAMPLE_BYTES = 1 << 18
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CHARACTER_PARTS = bytes(range(0x30, 0x100))  # in none of our narrow encodings is a lower byte part of a character
+_QUOTED = re.compile(r'^"((?:[^"]|"")+)"(?:[\t,;].*)?$')
+_WITH_NUMBER = re.compile(r"^(?![0-9,]+$)([^\t]+)[,;] ?[0-9]+$")
 
 
 def suffix(path: StrPath) -> str:
@@ -57,13 +58,28 @@ def open_bytes(path: StrPath, buffer: int = _SAMPLE_BYTES) -> Iterator[io.Buffer
         raise UserError("no such file; check the path", path)
     if Path(path).is_dir():
         raise UserError("is a folder; name a file", path)
-    try:
-        with Path(path).open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
-            yield io.BufferedReader(stream, buffer)  # type: ignore[arg-type]
-    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-        if getattr(error, "errno", None):  # the system's own; gzip and bz2 raise OSError without a number
-            raise
-        raise UserError(f"is compressed and damaged ({error}); fetch or compress it again", path) from error
+    with Path(path).open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
+        yield io.BufferedReader(_Unpacked(stream, path), buffer)
+
+
+class _Unpacked(io.RawIOBase):
+    """A stream whose damage is a `UserError`. Each decompressor that xopen may pick has exceptions of its own."""
+
+    def __init__(self, stream: IO[bytes], path: StrPath) -> None:
+        self._stream, self._path = stream, path
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._stream.read(len(buffer))
+        except Exception as error:
+            if getattr(error, "errno", None):  # the system's own failure
+                raise
+            raise UserError(f"is compressed and damaged ({error}); fetch or compress it again", self._path) from error
+        buffer[: len(data)] = data
+        return len(data)
 
 
 @contextmanager
@@ -92,6 +108,14 @@ def read_lines(path: StrPath, encoding: str | None = None) -> Iterator[str]:
             if len(line) > MAX_LINE:
                 raise UserError(f"is longer than {MAX_LINE:,} characters; put one record on each line", path, number)
             yield line.removeprefix("\ufeff")  # files joined with `cat` keep their marks
+
+
+def csv_as_tabs(lines: list[str]) -> list[str]:
+    """A word list that a spreadsheet saved, with every line like `"退款"` or `退款,90`, as words that end in a tab."""
+    for form in (_QUOTED, _WITH_NUMBER):
+        if all(map(form.fullmatch, lines)):
+            return [form.sub(r"\1\t", line).replace('""', '"') for line in lines]
+    return lines
 
 
 def bundled(package_file: str, name: str) -> Path:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, get_args
 
 from embedding.errors import UserError
-from embedding.files import StrPath, read_lines
+from embedding.files import StrPath, csv_as_tabs, read_lines
 
 SegmenterName = Literal["jieba-rs", "jieba", "char", "none"]
 
@@ -28,7 +28,7 @@ def is_segmented(sentences: Iterable[str]) -> bool:
 def read_terms(path: StrPath, encoding: str | None = None) -> list[str]:
     """One term a line. What follows a tab is ignored, and so are the frequency and tag of a jieba dictionary."""
     terms = []
-    for line in read_lines(path, encoding):
+    for line in csv_as_tabs([line for line in read_lines(path, encoding) if line.strip()]):
         term = line.strip().partition("\t")[0].strip()
         if "\t" not in line and (entry := _JIEBA_ENTRY.fullmatch(term)):
             term = entry[1] or entry[2]

@@ -5,13 +5,15 @@ import re
 from collections.abc import Sequence
 
 from embedding.errors import UserError
-from embedding.files import StrPath, read_lines
+from embedding.files import StrPath, csv_as_tabs, read_lines
 from embedding.storage import atomic_file
 
 log = logging.getLogger(__name__)
 
 _SAMPLE_LINES = 1000
-_COUNTED = re.compile(r"(.+?)(?: +|[,;|] *)[0-9]+(?: +[a-z]{1,4})?")  # the last part is a jieba tag
+# A word, then a tab and anything, or a count and perhaps a jieba tag.
+_COUNTED = re.compile(r"(.+?)(?:\t.*|(?: +|[,;|] *)[0-9]+(?:\.[0-9]+)?(?: +[a-z]{1,4})?)")
+_SPECIAL_TOKEN = re.compile(r"[A-Za-z_<>/\[\]]+")
 _HEADER = re.compile(r"(?:words?|tokens?|词语?|单词)[ \t,;|]+(?:counts?|freq|frequency|词频|频次|次数)", re.IGNORECASE)
 _UNWRITABLE = re.compile(r"[\0\t\n\r]|\A[ \ufeff]| \Z|\A\Z")
 
@@ -23,7 +25,10 @@ def read_dictionary(path: StrPath, encoding: str | None = None) -> list[str]:
         del words[0]
     if not words:
         raise UserError("holds no words; put one on each line", path)
+    words = csv_as_tabs(words)
     counted = _has_counts(words)
+    if counted and not _COUNTED.fullmatch(words[0]) and not _SPECIAL_TOKEN.fullmatch(words[0]):
+        raise UserError(f"starts with {words[0][:40]!r}, which lacks the others' count; remove it, or add one", path)
     for row, line in enumerate(words):  # in place, since Baidu's has three million lines
         if "\t" in line:
             words[row] = line.partition("\t")[0].rstrip(" ")

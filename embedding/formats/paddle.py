@@ -19,7 +19,7 @@ from embedding.vocabulary import dictionary_bytes, read_dictionary
 
 _HEADER = struct.Struct("<iIQ")  # format version, bytes per value, value count
 MAGIC = tuple(_HEADER.pack(0, size, 0)[:8] for size in (4, 8))
-_TEXT_HEADER = re.compile(rb"\s*0,[48],(\d{1,30})[, \t\r]*(?:\n|\Z)")
+_TEXT_HEADER = re.compile(rb"\s*0[, \t]+[48][, \t]+(\d{1,30})[, \t\r]*(?:\n|\Z)")
 
 
 def dictionary_beside(path: StrPath) -> Path:

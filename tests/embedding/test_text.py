@@ -54,11 +54,16 @@ def test_an_unknown_segmenter_lists_the_choices():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
-@pytest.mark.parametrize("line", ["{}\n", " {} \r\n\r\n", "{}\t5\n", "{} 5 nz\n", "{0}\n{0}\n"])
+@pytest.mark.parametrize("line", ["{}\n", " {} \r\n\r\n", "{}\t5\n", "{} 5 nz\n", "{0}\n{0}\n", '"{}","5"\n'])
 def test_term_lists_as_people_save_them(tmp_path, line, encoding):
     terms = [*TERMS, "iPhone 15"]
     (tmp_path / "t").write_bytes("".join(map(line.format, terms)).encode(encoding))
     assert read_terms(tmp_path / "t") == terms
+
+
+def test_a_term_list_with_a_csv_column_of_counts(tmp_path):
+    (tmp_path / "t").write_text("猫爪杯,5\niPhone 15,3\n", "utf-8")
+    assert read_terms(tmp_path / "t") == ["猫爪杯", "iPhone 15"]
 
 
 def test_damaged_term_lists_are_used_or_refused(tmp_path, mutations):

@@ -1,6 +1,7 @@
 """The commands that explore and convert vectors, as a user runs them."""
 
 import json
+import re
 import resource
 import signal
 import subprocess
@@ -53,6 +54,17 @@ def test_neighbors_answers_the_known_words_and_names_the_others(embedding):
 def test_queries_use_the_embedded_vectors_unless_others_are_named(embedding):
     assert json.loads(embedding("neighbors 怎么 -n 1 --json")[1])["怎么"][0]["word"] == "怎样"
     assert embedding("analogy 男人 国王 女人 -v v.vec -n 1")[1].startswith("女王\t")
+
+
+def test_the_manuals_examples(embedding):
+    page = (Path(__file__).parents[2] / "docs/vectors.md").read_text("utf-8")
+    examples = re.findall(r"\$ embedding (.*)\n([^$`]*)", page)
+    assert examples
+    for line, output in examples:
+        # The last digit of a cosine may differ between processors.
+        assert re.sub(r"\d\n", "\n", embedding(line)[1]) == re.sub(r"\d\n", "\n", output)
+    exec(re.search(r"```python\n([^`]*)", page)[1], names := {})
+    assert names["rows"].found.tolist() == [True, False]
 
 
 def test_evaluate_shows_coverage(embedding):

@@ -5,6 +5,7 @@ import io
 import pickle
 import struct
 import tarfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -265,3 +266,8 @@ def test_damaged_files_load_soundly_or_are_refused(tmp_path, load, mutations, na
         else:
             assert np.isfinite(vectors.matrix).all()
     assert refused
+
+
+def test_a_stored_directory_of_format_1_keeps_loading():
+    vectors = WordVectors.load(Path(__file__).parents[1] / "stored/converted-vectors")
+    assert_holds(vectors, ["退款", "退钱", "Color OS"], np.array([[1, 0], [0.75, 0.25], [0, -2]], np.float32))

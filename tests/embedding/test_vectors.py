@@ -104,6 +104,7 @@ def test_rated_pairs_as_people_save_them(tmp_path, content):
         ("手机 电话 4.5\n猫 狗\n", "line 2: expected two words and a score"),
         ("手机 电话 4.5\n猫 狗 nan\n", "line 2"),
         ("甲 乙 丙 丁\n甲 乙 丙\n", "line 2: expected four words"),
+        ("手机,电话,#DIV/0!\n猫,狗,2\n", "line 1"),
         ("你好\n", "holds no items"),
     ],
 )

@@ -11,7 +11,7 @@ WORDS = ["<s>", "退款", "iPhone 15", "\u3000", "a\u2028b", ",", "2024"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
-@pytest.mark.parametrize("line", ["{}\n", "{} \r\n", "{}\n\n", "{} 12\n", "{}\t12\n", "{},12\n", "{} 12 n\n"])
+@pytest.mark.parametrize("line", ["{}\n", "{} \r\n", "{}\n\n", "{} 12\n", "{}\t12\n", "{},12\n", "{} 12 n\n", '"{}"\n'])
 def test_dictionaries_as_people_save_them(tmp_path, line, encoding):
     (tmp_path / "d").write_bytes("".join(map(line.format, WORDS)).encode(encoding))
     assert read_dictionary(tmp_path / "d") == WORDS
@@ -20,6 +20,12 @@ def test_dictionaries_as_people_save_them(tmp_path, line, encoding):
 def test_a_header_and_special_tokens_without_counts(tmp_path):
     (tmp_path / "d").write_text("词语 词频\n<s>\n的 90\n退款 3", "utf-8")
     assert read_dictionary(tmp_path / "d") == ["<s>", "的", "退款"]
+
+
+def test_a_title_above_counted_words_is_refused(tmp_path):
+    (tmp_path / "d").write_text("客服词表\n的\t90\n退款\t3", "utf-8")
+    with pytest.raises(UserError, match="starts with '客服词表'"):
+        read_dictionary(tmp_path / "d")
 
 
 def test_an_empty_dictionary_is_refused(tmp_path):
