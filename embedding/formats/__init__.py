@@ -81,7 +81,7 @@ def read_blocks(
     elif kind is Format.PADDLE_TEXT:
         blocks = paddle.read_text(path, dictionary or paddle.find_dictionary(path), encoding)
     elif dictionary:
-        raise UserError(f"is {kind}, which holds its own words; leave out the dictionary {dictionary}", path)
+        raise UserError(f"holds its own words, unlike a Paddle table; leave out the dictionary {dictionary}", path)
     elif kind is Format.NATIVE:
         words, matrix = native.read_arrays(path)
         blocks = ((words[span], matrix[span]) for span in spans(*matrix.shape))
