@@ -14,7 +14,7 @@ from typing import IO, TypeAlias
 import numpy as np
 
 from embedding.errors import UserError
-from embedding.files import StrPath, open_text, visible_files
+from embedding.files import COMPRESSED, StrPath, open_text, visible_files
 from embedding.progress import progress
 from embedding.storage import MANIFEST
 from embedding.text import Segmenter, is_segmented
@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 Sources: TypeAlias = StrPath | Iterable[StrPath]
 
 LINE_END, NO_ROW = -1, -2
-_STRETCH = 1 << 15  # ids
 _BLOCK = 1 << 18  # characters; files are not read by line, since one line may hold a whole corpus
+_PACKING = 3.5  # how much text usually shrinks when compressed, for the progress bar
 
 
 class Corpus:
@@ -42,14 +42,19 @@ class Corpus:
             file.write(block.tobytes())
         self.words = list(ids)
         self.counts = counts[: len(ids)] * np.array([bool(word.strip()) for word in ids])  # [words]
-        self.stretches = -(-file.tell() // (4 * _STRETCH))
-        self._file, self._lock = file, threading.Lock()
+        self._file, self._lock, self._length = file, threading.Lock(), file.tell() // 4
+        self._stretch = min(max(self._length // 512, 1 << 10), 1 << 15)  # short enough to shuffle a small corpus well
+        self.stretches = -(-self._length // self._stretch)
 
     def stretch(self, number: int) -> np.ndarray:
         """One of the equal parts in which threads take the corpus, as a fresh array of ids."""
         with self._lock:
-            self._file.seek(4 * _STRETCH * number)
-            return np.frombuffer(bytearray(self._file.read(4 * _STRETCH)), np.int32)
+            self._file.seek(4 * self._stretch * number)
+            return np.frombuffer(bytearray(self._file.read(4 * self._stretch)), np.int32)
+
+    def sample(self, most_ids: int) -> range:
+        """The numbers of evenly spaced stretches, or of all in a small corpus."""
+        return range(0, self.stretches, -(-self._length // most_ids))
 
     def rows_in(self, words: Sequence[str]) -> np.ndarray:
         """For each id its word's place in `words`, or LINE_END, or NO_ROW."""
@@ -98,7 +103,8 @@ def _files_of(sources: Sources) -> list[Path]:
 
 def _cut(files: list[Path], segmenter: Segmenter, detect: bool, encoding: str | None) -> Iterator[list[str]]:
     at_spaces, done, segmented = Segmenter("none", segmenter.terms), 0, 0
-    with progress("reading", sum(file.stat().st_size for file in files)) as advance:
+    expected = sum(file.stat().st_size * (_PACKING if file.suffix in COMPRESSED else 1) for file in files)
+    with progress("reading", expected) as advance:
         for file in files:
             with open_text(file, encoding) as text:
                 chosen = segmenter
@@ -106,10 +112,8 @@ def _cut(files: list[Path], segmenter: Segmenter, detect: bool, encoding: str | 
                     if number == 0 and detect and segmenter.name != "char" and is_segmented(block.split("\n")):
                         chosen, segmented = at_spaces, segmented + 1
                     yield chosen.pieces(block)
-                    if file.is_file():  # a pipe has no position
-                        advance(done + os.lseek(text.fileno(), 0, os.SEEK_CUR))
+                    advance(done := done + len(block.encode()))
             yield ["\n"]
-            done += file.stat().st_size
     if segmented:
         log.info("%d of %d files taken as already segmented; --segmenter overrides that", segmented, len(files))
 

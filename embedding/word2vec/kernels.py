@@ -93,8 +93,8 @@ def learn(
             targets[1 + k] = noise[drawn + k]
             _fetch(outputs.weights, noise[drawn + negative + k])
         drawn += negative
-        _fetch(outputs.weights, words[min(at + 1, len(words) - 1)])
-        _fetch(inputs.weights, words[min(at + sampling.window + 1, len(words) - 1)])
+        _fetch(outputs.weights, words[min(at + 2, len(words) - 1)])
+        _fetch(inputs.weights, words[min(at + sampling.window + 2, len(words) - 1)])
 
         rate = np.float32(first_rate + (last_rate - first_rate) * at / len(words))
         if sampling.cbow:
@@ -160,16 +160,18 @@ def _average(weights: np.ndarray, rows: np.ndarray, mean: np.ndarray) -> None:
 @_inner
 def _share_out(mean: np.ndarray, layer: Layer, rows: np.ndarray) -> None:
     """Move each word of the context as its mean has moved."""
+    for column in range(0, mean.shape[1], WIDTH):
+        store(mean, 1, column, load(mean, 0, column) - load(mean, 1, column))
     for row in rows:
+        rate = layer.rates[row]
         for column in range(0, mean.shape[1], WIDTH):
-            _add(layer, row, column, load(mean, 0, column) - load(mean, 1, column))
+            _add(layer.weights, row, column, rate, load(mean, 1, column))
 
 
 @_inner
-def _add(layer: Layer, row: int, column: int, change: np.ndarray) -> None:
-    rate = layer.rates[np.uint32(row)]
+def _add(weights: np.ndarray, row: int, column: int, rate: np.float32, change: np.ndarray) -> None:
     if rate > 0:
-        store(layer.weights, row, column, load(layer.weights, row, column) + spread(rate) * change)
+        store(weights, row, column, load(weights, row, column) + spread(rate) * change)
 
 
 @_inner
@@ -215,7 +217,8 @@ def _score(inputs: np.ndarray, rows: np.ndarray, outputs: np.ndarray, group: np.
 def _descend(inputs: Layer, rows: np.ndarray, outputs: Layer, group: np.ndarray, gradients: np.ndarray) -> None:
     """`inputs[rows] += gradients @ outputs[group]` and `outputs[group] += gradients.T @ inputs[rows]`, at once."""
     a, b, c, d, e, f = group[0], group[1], group[2], group[3], group[4], group[5]
-    weights = outputs.weights
+    weights, rates = outputs
+    ra, rb, rc, rd, re, rf = rates[a], rates[b], rates[c], rates[d], rates[e], rates[f]
     for column in range(0, weights.shape[1], WIDTH):
         ya, yb, yc = load(weights, a, column), load(weights, b, column), load(weights, c, column)
         yd, ye, yf = load(weights, d, column), load(weights, e, column), load(weights, f, column)
@@ -225,10 +228,11 @@ def _descend(inputs: Layer, rows: np.ndarray, outputs: Layer, group: np.ndarray,
             gd, ge, gf = spread(gradients[i, 3]), spread(gradients[i, 4]), spread(gradients[i, 5])
             x = load(inputs.weights, row, column)
             da, db, dc, dd, de, df = da + ga * x, db + gb * x, dc + gc * x, dd + gd * x, de + ge * x, df + gf * x
-            _add(inputs, row, column, ga * ya + gb * yb + gc * yc + gd * yd + ge * ye + gf * yf)
-        _add(outputs, a, column, da)
-        _add(outputs, b, column, db)
-        _add(outputs, c, column, dc)
-        _add(outputs, d, column, dd)
-        _add(outputs, e, column, de)
-        _add(outputs, f, column, df)
+            change = (ga * ya + gb * yb + gc * yc) + (gd * yd + ge * ye + gf * yf)
+            _add(inputs.weights, row, column, inputs.rates[np.uint32(row)], change)
+        _add(weights, a, column, ra, da)
+        _add(weights, b, column, rb, db)
+        _add(weights, c, column, rc, dc)
+        _add(weights, d, column, rd, dd)
+        _add(weights, e, column, re, de)
+        _add(weights, f, column, rf, df)

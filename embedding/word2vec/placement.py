@@ -15,16 +15,16 @@ from embedding.word2vec.state import State
 
 _REACH = 12  # context words on each side
 _LEFT, _RIGHT, _AROUND = range(3)  # the adjacent words tell a word's grammar, and the rest its topic
-_REFERENCE_WORDS = 20_000  # the commonest words, which stand for the shape of the space
-_TEACHERS, _LESSONS, _SIGHTINGS = 5000, 4, 16  # known words to learn from, lessons from each, sightings in a lesson
+_REFERENCE_WORDS = 10_000  # the commonest words, which stand for the shape of the space
+_TEACHERS, _LESSONS, _SIGHTINGS = 8000, 4, 12  # known words to learn from, lessons from each, sightings in a lesson
 _MOST_SIGHTINGS = 256  # of a word to place
 _FEATURES = 256  # of one context word
-_RIDGE = 8
-_LESSONS_FOR_HALF_THE_SAY = 5000
+_RIDGE = 3
+_LESSONS_FOR_HALF_THE_SAY = 8000
 
 
 def place(state: State, corpus: Corpus, rows: np.ndarray) -> np.ndarray:
-    """Vectors [rows, D] for those trained words, from their contexts in the corpus. Zero rows count as unknown."""
+    """Vectors [rows, D] for words of the corpus, given as ascending rows. A row of zeros is not yet known."""
     known = state.inputs.any(axis=1)
     if not len(rows) or not known.any():
         return state.inputs[rows]
@@ -40,8 +40,7 @@ def place(state: State, corpus: Corpus, rows: np.ndarray) -> np.ndarray:
     teachers = contexts[~is_placed[contexts]]
     teachers = teachers[np.argsort(-corpus.counts[teachers], kind="stable")[:_TEACHERS]]
     lessons = np.clip(corpus.counts[teachers] // _SIGHTINGS, 1, _LESSONS)
-    placed = np.flatnonzero(is_placed)
-    placed = placed[np.argsort(row_of[placed])][np.argsort(np.argsort(rows))]
+    placed = np.flatnonzero(is_placed)[np.argsort(row_of[is_placed])]
     sums = _sum_contexts(corpus, contexts, table, weights[row_of[contexts]], teachers, lessons, placed)
 
     dim, taught = state.settings.dim, lessons.sum()
@@ -52,11 +51,13 @@ def place(state: State, corpus: Corpus, rows: np.ndarray) -> np.ndarray:
         features = _unit(sums[:, :, dim:]).reshape(len(sums), -1)
         answers = _unit(state.inputs[np.repeat(row_of[teachers], lessons)])
         learned = _regress(features[:taught], answers, features[taught:], vectors - centre)
-        direction = _unit(_LESSONS_FOR_HALF_THE_SAY * direction + taught * _unit(learned))
+        direction = _unit(direction + float(taught / _LESSONS_FOR_HALF_THE_SAY) ** 2 * _unit(learned))
 
     # A cautious estimate would lie near the centre, and so near every rare word. Real words keep their distance.
     radius = np.linalg.norm(vectors - centre, axis=1).mean()
-    return _unit(centre + radius * direction) * np.median(np.linalg.norm(state.inputs[reference], axis=1))
+    estimates = _unit(centre + radius * direction) * np.median(np.linalg.norm(state.inputs[reference], axis=1))
+    no_news = known[rows] & ~sums[taught:, _AROUND].any(axis=1)  # as in a list of words, one a line
+    return np.where(no_news[:, None], state.inputs[rows], estimates)
 
 
 def _frequency(state: State) -> np.ndarray:

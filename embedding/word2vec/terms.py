@@ -12,7 +12,7 @@ from embedding.word2vec.corpus import Corpus
 _PART = re.compile(f"[{HAN}]{{1,4}}")
 _MAX_PARTS, _MAX_CHARACTERS = 4, 6
 _MIN_COHESION = 0.4
-_MAX_STRETCHES = 128  # some four million words are searched; a longer text is sampled
+_MAX_IDS = 1 << 22  # a longer text is sampled
 
 Run = tuple[int, ...]
 
@@ -21,7 +21,9 @@ def suggest_terms(corpus: Corpus, known: Container[str], min_count: int, limit: 
     """Likely missing terms with their sightings, best first: `{"猫爪杯": 31}` where the text was cut as 猫爪, 杯."""
     counts = _frequent_runs(corpus, max(min_count, 2))
     # A run that nearly always continues in one way is a piece of a longer term, or of a repeated sentence.
-    pieces = {part for run, count in counts.items() for part in (run[1:], run[:-1]) if count >= 0.8 * counts.get(part, 0)}
+    pieces = {
+        part for run, count in counts.items() for part in (run[1:], run[:-1]) if count >= 0.8 * counts.get(part, 0)
+    }
     candidates = []
     for run, count in counts.items():
         term = "".join(corpus.words[word] for word in run)
@@ -36,9 +38,8 @@ def suggest_terms(corpus: Corpus, known: Container[str], min_count: int, limit: 
 
 def _frequent_runs(corpus: Corpus, min_count: int) -> dict[Run, int]:
     """The counts of runs of short Chinese words, up to one word longer than a term may be."""
-    numbers = range(0, corpus.stretches, -(-corpus.stretches // _MAX_STRETCHES))
-    ids = np.concatenate([corpus.stretch(number) for number in numbers])  # ends with a line end, or gets one below
-    ids[-1] = 0
+    ids = np.concatenate([corpus.stretch(number) for number in corpus.sample(_MAX_IDS)])
+    ids[-1] = 0  # a line end, which stops every run
     usable = np.array([bool(_PART.fullmatch(word)) for word in corpus.words]) & (corpus.counts >= min_count)
     starts = np.flatnonzero(usable[ids])
     prefixes, runs = np.zeros(len(starts), np.int64), [Run()]  # for each start, the run that begins there

@@ -25,7 +25,8 @@ from embedding.word2vec.state import State
 
 log = logging.getLogger(__name__)
 
-_SKIP_GRAM_RATE, _CBOW_RATE = 0.05, 0.06
+_RATE = 0.05  # fastText's; word2vec's 0.025 leaves skip-gram undertrained on ten million words
+_PROBED_IDS = 1 << 18  # of the corpus, on which the loss is measured
 
 
 def train(
@@ -47,10 +48,16 @@ def train(
     cutter = Segmenter(segmenter or State.segmenter, read_terms(user_dict, encoding) if user_dict else ())
     with writer_lock(output):
         KIND.check_writable(output, replace=overwrite)
-        with read_corpus(corpus, cutter, Path(output).resolve().parent, detect=not segmenter, encoding=encoding) as text:
+        with read_corpus(
+            corpus, cutter, Path(output).resolve().parent, detect=not segmenter, encoding=encoding
+        ) as text:
             state = _untrained(text, chosen, cutter)
             rates = np.ones(state.trained, np.float32)
             losses = fit(state, text, rates, rates, chosen.epochs, threads)
+        if not state.outputs.any():
+            raise UserError(
+                "no two trained words met on a line; give more running text, with a sentence or more on each line"
+            )
         state.save(output, losses)
     log.info("wrote %s words of %d dimensions to %s", f"{state.published:,}", chosen.dim, output)
     return state.vectors()
@@ -73,24 +80,31 @@ def fit(
     sampling = _sampling(state, corpus, random)
     inputs, outputs = Layer(padded(state.inputs), input_rates), Layer(padded(state.outputs), output_rates)
     state.inputs, state.outputs = inputs.weights[:, : settings.dim], outputs.weights[:, : settings.dim]
-    start, jobs = _CBOW_RATE if settings.cbow else _SKIP_GRAM_RATE, epochs * corpus.stretches
+    # A window is one step, so a wider one takes a lower rate.
+    rate, jobs = _RATE * min(1, Settings.window / settings.window), epochs * corpus.stretches
 
-    def work(job: int, stretch: int, seed: int) -> tuple[float, int]:
-        rates = start * (1 - job / jobs), start * (1 - (job + 1) / jobs)
+    def work(stretch: int, first_rate: float, last_rate: float, seed: int) -> tuple[float, int]:
         scratch = scratch_for(sampling, settings.dim)
-        return learn(corpus.stretch(stretch), inputs, outputs, sampling, scratch, *rates, seed)
+        return learn(corpus.stretch(stretch), inputs, outputs, sampling, scratch, first_rate, last_rate, seed)
 
+    def schedule(done: int) -> Iterator[tuple[Any, ...]]:
+        for job, stretch in enumerate(random.permutation(corpus.stretches), done):
+            yield stretch, rate * (1 - job / jobs), rate * (1 - (job + 1) / jobs), random.integers(2**62)
+
+    # The loss met while training flatters high rates, which fit the passage at hand. So it is measured at rest.
+    probes = [(stretch, 0.0, 0.0, random.integers(2**62)) for stretch in corpus.sample(_PROBED_IDS)]
     losses = []
     with progress("training", jobs) as advance:
-        for epoch in range(epochs):
-            numbers = range(epoch * corpus.stretches, (epoch + 1) * corpus.stretches)
-            order, seeds = random.permutation(corpus.stretches), random.integers(2**62, size=corpus.stretches)
-            loss, predictions = 0.0, 0
-            for job, result in enumerate(_on_threads(work, zip(numbers, order, seeds, strict=True), threads)):
-                loss, predictions = loss + result[0], predictions + result[1]
-                advance(numbers[job] + 1)
-            losses.append(round(loss / max(predictions, 1), 4))
-            log.info("epoch %d of %d: mean loss %.4f", epoch + 1, epochs, losses[-1])
+        for epoch, done in enumerate(range(0, jobs, corpus.stretches), 1):
+            for job, _ in enumerate(_on_threads(work, schedule(done), threads), done + 1):
+                advance(job)
+            loss, predictions = np.sum(list(_on_threads(work, probes, threads)), axis=0)
+            losses.append(round(float(loss / max(predictions, 1)), 4))
+            log.info("epoch %d of %d: mean loss %.4f", epoch, epochs, losses[-1])
+    if not outputs.weights.max() < 1e6:  # NaN included
+        raise UserError(
+            "training diverged on this text; remove long runs of repeated words, or keep the default settings"
+        )
     return losses
 
 

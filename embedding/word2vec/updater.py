@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from embedding.errors import UserError
 from embedding.files import StrPath
 from embedding.formats.native import KIND
 from embedding.storage import writer_lock
@@ -19,9 +18,8 @@ from embedding.word2vec.terms import suggest_terms
 from embedding.word2vec.trainer import fit, thread_count
 
 _EPOCHS = 2
-_INPUT_RATE = 0.5
-_YOUNG = 50
-_DESCENT = 20
+_INPUT_RATE = 0.5  # of training's learning rate, at most
+_FEW_SIGHTINGS = 50  # below which a word's contexts place it better than gradient descent does
 _SHOWN = 10
 
 
@@ -97,12 +95,12 @@ def _learn(state: State, text: Corpus, sightings: np.ndarray, threads: int) -> l
     share = (sightings / np.maximum(counts, 1)).astype(np.float32)
     input_share = np.where(np.pad(state.frozen, (0, state.trained - state.published)), np.float32(0), share)
 
-    young = np.flatnonzero((input_share > 0) & (counts - sightings < _YOUNG))
-    state.inputs[young] += share[young, None] * (place(state, text, young) - state.inputs[young])
+    blank = ~state.inputs.any(axis=1)
+    young = np.flatnonzero((input_share > 0) & (blank | (counts - sightings < _FEW_SIGHTINGS)))
+    state.inputs[young] += np.where(blank, 1, share)[young, None] * (place(state, text, young) - state.inputs[young])
 
-    # Descent would only blur a placed word, until it has hundreds of sightings.
-    input_rates = input_share * _INPUT_RATE
-    input_rates[young] *= sightings[young] / (sightings[young] + _DESCENT)
+    input_rates = _INPUT_RATE * input_share
+    input_rates[young] *= sightings[young] / (sightings[young] + _FEW_SIGHTINGS)
     return fit(state, text, input_rates, share, _EPOCHS, threads)
 
 
