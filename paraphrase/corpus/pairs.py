@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 from statistics import mean
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from embedding.errors import UserError
 from embedding.files import read_lines, suffix, visible_files
+from paraphrase.corpus.recipe import Recipe
 from paraphrase.corpus.tables import SUFFIXES, Row, Table, has_han, read_table
 
 SPLITS = ("train", "test", "gen")  # the demo's names: `test` validates training, and `gen` is set aside
@@ -29,23 +29,17 @@ class Example(NamedTuple):
     same: bool | None = True
 
 
-@dataclass(frozen=True)
-class Reader:
-    """How raw files are read. With a text and a label column, the rows of one label form a group."""
-
-    encoding: str | None = None
-    text_column: str | None = None
-    label_column: str | None = None
-
-    def examples(self, path: Path) -> Iterator[Example]:
-        if path.suffix.lower() == ".src":
-            return _aligned_lines(path, self.encoding)
-        table = read_table(path, self.encoding, (self.text_column, self.label_column))
-        if self.text_column and self.label_column:
-            return _intents(table, table.column(self.text_column), table.column(self.label_column))
-        if self.text_column:
-            raise UserError("--text-column needs --label-column, which says which rows mean the same; add it")
-        return _rows(table, table.column(self.label_column) if self.label_column else _verdict_column(table))
+def read_examples(path: Path, recipe: Recipe) -> Iterator[Example]:
+    """The examples in a table, or in a `.src` file and its `.trg`."""
+    if path.suffix.lower() == ".src":
+        return _aligned_lines(path, recipe.encoding)
+    text, label = recipe.text_column, recipe.label_column
+    table = read_table(path, recipe.encoding, (text, label))
+    if text and label:
+        return _intents(table, table.column(text), table.column(label))
+    if text:
+        raise UserError("--text-column needs --label-column, which says which rows mean the same; add it")
+    return _rows(table, table.column(label) if label else _verdict_column(table))
 
 
 def find_files(raw: Path) -> dict[str, list[Path]]:

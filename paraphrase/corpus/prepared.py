@@ -1,6 +1,7 @@
 """Preprocessed data: sentences as ids in mapped arrays, beside the demo's dictionaries and text files."""
 
 import json
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,12 @@ class Corpus:
 
     def sentence(self, index: int) -> list[str]:
         return [self.words[token] for token in self.tokens[self.offsets[index] : self.offsets[index + 1]].tolist()]
+
+    def fingerprint(self) -> int:
+        """Differs when the training pairs do."""
+        return zlib.crc32(
+            np.ascontiguousarray(self.train), zlib.crc32(self.tokens, zlib.crc32("".join(self.words).encode()))
+        )
 
     def save(self, directory: Path) -> None:
         with KIND.write(directory, {"segmenter": self.segmenter.name, "terms": self.segmenter.terms}) as draft:

@@ -13,8 +13,9 @@ import numpy as np
 from embedding.errors import UserError
 from embedding.text import Segmenter, SegmenterName, is_segmented
 from paraphrase.corpus.clusters import find_clusters, hold_out
-from paraphrase.corpus.pairs import SPLITS, Example, Reader, find_files, is_demo_output
+from paraphrase.corpus.pairs import SPLITS, Example, find_files, is_demo_output, read_examples
 from paraphrase.corpus.prepared import Corpus
+from paraphrase.corpus.recipe import Recipe
 from paraphrase.dictionary import FILES, SPECIAL, Dictionary
 from paraphrase.limits import MAX_CHARACTERS, is_too_long
 from paraphrase.sentences import core, simplified, split_words
@@ -24,32 +25,25 @@ log = logging.getLogger(__name__)
 _MAX_PARTNERS = 8  # each member of a group is paired with this many later ones, so large groups stay linear
 
 
-def preprocess(
-    raw: Path,
-    reader: Reader,
-    *,
-    dict_size: int | None = None,
-    merge: bool = True,
-    segmenter: SegmenterName | None = None,
-    terms: Sequence[str] = (),
-) -> Corpus:
-    """Read, segment, clean and split raw data. `dict_size` counts the three special words."""
+def preprocess(recipe: Recipe) -> Corpus:
+    """Read, segment, clean and split raw data."""
+    raw, dict_size, segmenter, terms = recipe.data, recipe.dict_size, recipe.segmenter, recipe.terms
     if dict_size is not None and dict_size <= len(SPECIAL):
         raise UserError(f"a dictionary of {dict_size} has no room for words; give 4 or more, or leave out -d")
     collector = _Collector(segmenter, terms)
     for split, files in find_files(raw).items():
         for file in files:
-            collector.read(file, reader.examples(file), split)
+            collector.read(file, read_examples(file, recipe), split)
     splits = collector.splits()
     if not len(splits["train"]):
         raise UserError(f"holds no usable pair ({collector.losses()}); add pairs of different sentences", raw)
 
     words, tokens, offsets = list(collector.ids), np.asarray(collector.tokens), np.asarray(collector.offsets)
     if is_demo_output(raw):
-        source, target = (Dictionary.load(raw / name, reader.encoding) for name in FILES)
+        source, target = (Dictionary.load(raw / name, recipe.encoding) for name in FILES)
     else:
         counts = [_count_words(splits["train"][:, side], tokens, offsets, len(words)) for side in (0, 1)]
-        source, target = (_dictionary(words, sum(counts) if merge else side, dict_size) for side in counts)
+        source, target = (_dictionary(words, sum(counts) if recipe.merge else side, dict_size) for side in counts)
     log.info("kept %s pairs for training, %s for validation and %s for generation",
              *(f"{len(splits[split]):,}" for split in SPLITS))  # fmt: skip
     log.info("left out: %s", collector.losses())

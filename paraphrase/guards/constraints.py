@@ -56,7 +56,9 @@ class Constrainer:
                 said_as[row, at] = self._ids.get(word, -1)
                 if not source.fixed[at]:
                     offers += [(action, at) for removed, action in self._offers_of(word) if removed <= present]
-                elif kind := "literal" if grammar.is_literal(word) else source.tags[at] if grammar.is_name(word) else "":
+                elif (
+                    kind := "literal" if grammar.is_literal(word) else source.tags[at] if grammar.is_name(word) else ""
+                ):
                     # Two numbers, or two names of one kind, would trade roles if they traded places.
                     after[row, at], latest[kind] = latest.get(kind, -1), at
             glued[row, : len(source.words)] = source.glued

@@ -25,7 +25,9 @@ NEGATOR = re.compile(r"[不没未无非别莫勿]|不[能会要用是想可再].
 ENDING = re.compile(r"[啊呀呢哦啦哈？?！!。.…~～，,、；;]+")  # follows the sentence, however it is reworded
 
 NUMERALS = "〇零一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟半俩"
-_NOT_NUMBERS = re.compile(r"一[下些般直样起定共点会切旦边]|[统唯同万]一|十分(?!钟)|千万(?=[别不要])|零[食钱件售]|百[度科]")
+_NOT_NUMBERS = re.compile(
+    r"一[下些般直样起定共点会切旦边]|[统唯同万]一|十分(?!钟)|千万(?=[别不要])|零[食钱件售]|百[度科]"
+)
 _NOT_NEGATIONS = re.compile(r"(.)[不没]\1|不[错同]|不一样|[区差特级性类分识告]别|别[人的]|非常|未来")
 _QUESTIONS = {
     "why": r"为[什啥何]么?|怎么回事",

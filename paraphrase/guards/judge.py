@@ -32,7 +32,9 @@ class Judge:
         if edits is None:
             return None
         # A substitute takes the place of the word that it replaces.
-        stand_ins = {new: at for removed, said in edits for new in said for at in dropped if source.words[at] in removed}
+        stand_ins = {
+            new: at for removed, said in edits for new in said for at in dropped if source.words[at] in removed
+        }
         order = [stand_ins.get(piece, -1) if isinstance(piece, str) else piece for piece in pieces]
         if not self._keeps_roles([at for at in order if at >= 0]):
             return None

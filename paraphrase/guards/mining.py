@@ -34,7 +34,9 @@ def learn_edits(corpus: Corpus, differ: Differ) -> list[Edit]:
         affinity = count / sqrt((changes[edit[0]] + 2 * minimum) * (changes[edit[1]] + 2 * minimum))
         commonest = min(max(spread[word] for word in side) for side in edit)
         nouns = [spread[word] for side in edit for word in side if grammar.tag(word) in grammar.NOUNS]
-        return affinity >= _MIN_AFFINITY and count >= _MIN_SHARE * max([commonest * (len(edit[0] + edit[1]) == 2), *nouns])
+        return affinity >= _MIN_AFFINITY and count >= _MIN_SHARE * max(
+            [commonest * (len(edit[0] + edit[1]) == 2), *nouns]
+        )
 
     learned: dict[str, list[Edit]] = defaultdict(list)  # by the first word removed
     for edit, count in sorted(support.items(), key=lambda item: (-item[1], item[0])):

@@ -73,7 +73,11 @@ class Source:
         done = 0
         for word in split_words(plain, segmenter):
             start = plain.index(word, done)
-            if start > done > 0 and not self._is_segmented and re.fullmatch(rf"[{HAN}]\s+[{HAN}]", plain[done - 1 : start + 1]):
+            if (
+                start > done > 0
+                and not self._is_segmented
+                and re.fullmatch(rf"[{HAN}]\s+[{HAN}]", plain[done - 1 : start + 1])
+            ):
                 self.words.append("，")  # people part clauses with a space
                 self._spans.append((done, start))
             done = start + len(word)

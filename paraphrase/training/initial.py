@@ -30,7 +30,11 @@ _DEFAULT_DIM = 128
 
 def from_vectors(corpus: Corpus, edits: list[Edit], vectors: Path | None, settings: Settings) -> Model:
     """A new model on pretrained vectors. It also carries their commonest words that the corpus lacks."""
-    spare = [] if vectors == NO_VECTORS or not settings.spare_words else WordVectors.load(vectors, limit=settings.spare_words).words
+    spare = (
+        []
+        if vectors == NO_VECTORS or not settings.spare_words
+        else WordVectors.load(vectors, limit=settings.spare_words).words
+    )
     dictionaries = [Dictionary(side.words + side.missing(spare)) for side in (corpus.source, corpus.target)]
     random = np.random.default_rng(settings.seed)
     words = Dictionary(dictionaries[0].words + dictionaries[0].missing(dictionaries[1].words))
@@ -50,7 +54,9 @@ def from_parameters(corpus: Corpus, edits: list[Edit], folder: Path, strategy: S
     """A new model from a folder with one Paddle binary file for each parameter, such as the two embeddings."""
     random = np.random.default_rng(settings.seed)
     dictionaries = {SOURCE_TABLE: corpus.source, TARGET_TABLE: corpus.target}
-    tables = {name: _read_table(folder / name, side) for name, side in dictionaries.items() if (folder / name).is_file()}
+    tables = {
+        name: _read_table(folder / name, side) for name, side in dictionaries.items() if (folder / name).is_file()
+    }
     if not tables:
         raise UserError(f"holds no model, nor a {SOURCE_TABLE} or {TARGET_TABLE}; check the path", folder)
     loaded, like = list(tables), next(iter(tables.values()))
@@ -125,7 +131,11 @@ def _sayable(corpus: Corpus, edits: list[Edit]) -> list[str]:
 
 def _read_table(file: Path, dictionary: Dictionary) -> np.ndarray:
     values, made_for = read_parameter(file), dictionary_beside(file)
-    if not values.size or values.size % len(dictionary) or (made_for.is_file() and read_dictionary(made_for) != dictionary.words):
+    if (
+        not values.size
+        or values.size % len(dictionary)
+        or (made_for.is_file() and read_dictionary(made_for) != dictionary.words)
+    ):
         remedy = "extract it again for this data's dictionary, with scripts/extract_para.py"
         raise UserError(f"was not made for this dictionary of {len(dictionary):,} words; {remedy}", file)
     return values.reshape(len(dictionary), -1)
@@ -137,5 +147,7 @@ def _drawn(network: Network, random: np.random.Generator) -> dict[str, np.ndarra
     for name, values in network.weights().items():
         inputs = values.shape[-1 if "weight_" in name else 0]  # a GRU's matrices are stored transposed
         deviation = 0 if values.ndim == 1 else 0.3 if ".learned." in name or ".tags." in name else 0.6 / inputs**0.5
-        weights[name] = random.normal(0, deviation * (0.1 if ".content." in name else 1), values.shape).astype(np.float32)
+        weights[name] = random.normal(0, deviation * (0.1 if ".content." in name else 1), values.shape).astype(
+            np.float32
+        )
     return weights

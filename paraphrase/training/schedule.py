@@ -1,6 +1,6 @@
 """When training ends, and how the learning rate falls on the way there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 _WARM_UP_STEPS = 20
 _MIN_GAIN = 0.002  # of the validation loss; less is a stall
@@ -19,6 +19,7 @@ class Position:
     reviewed_at: int = 0  # the step of the latest validation
     best_loss: float | None = None
     stalls: int = 0
+    curves: list[tuple[str, int, float]] = field(default_factory=list)  # name, step, value
 
     def review(self, loss: float) -> bool:
         """Take note of a validation loss, and say whether it is the best so far."""

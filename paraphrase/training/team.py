@@ -1,11 +1,18 @@
 """Several processes training one model through `paddle.distributed`: gloo on CPUs, NCCL on GPUs."""
 
+import logging
+import multiprocessing
 import os
+import re
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from paraphrase.backend import CORES, paddle, to_host, use_threads
+from embedding.console import show_messages
+from embedding.errors import UserError
+from paraphrase.backend import CORES, paddle, to_host, use_device, use_threads
 
 
 @dataclass(frozen=True)
@@ -44,3 +51,30 @@ class Team:
         tensor = paddle.to_tensor([value], "float64")
         paddle.distributed.broadcast(tensor, 0)
         return float(to_host(tensor)[0])
+
+
+def spawn(work: Callable[[], None], count: int, gpu: bool | None) -> None:
+    """Run `work` in `count` processes on this machine, on loopback. If one fails, all end."""
+    use_device(gpu)
+    backend = "gloo" if paddle.get_device() == "cpu" else "nccl"
+    verbose = logging.getLogger(__name__).isEnabledFor(logging.INFO)
+    try:
+        paddle.distributed.spawn(_serve, (work, verbose), nprocs=count, backend=backend)
+    except Exception as error:
+        # Paddle hands back only the text of the rank's traceback.
+        if mistake := re.search(r"UserError: (.*)", str(error)):
+            raise UserError(mistake[1]) from None
+        cause = str(error).strip().splitlines()[-1]
+        raise UserError(f"a trainer process failed ({cause}); run the same command again with --resume") from error
+
+
+def _serve(work: Callable[[], None], verbose: bool) -> None:
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+    if verbose:
+        show_messages()
+    work()

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from math import isfinite
 
 import numpy as np
@@ -32,7 +31,6 @@ class Trainer:
 
     def __init__(self, model: Model, corpus: Corpus, differ: Differ, settings: Settings, team: Team) -> None:
         self.model, self.position, self.best = model, Position(), model.network.weights()
-        self.curves: list[tuple[str, int, float]] = []  # name, step, value
         self._settings, self._team, self._network = settings, team, team.wrap(model.network)
         self._optimizer = paddle.optimizer.Adam(0.0, beta2=0.99, parameters=model.network.parameters())
         self._batcher = Batcher(corpus, model, differ, settings)
@@ -44,7 +42,7 @@ class Trainer:
         self._validation = self._batcher.split(random.permutation(drawn)[:_MAX_VALIDATION], 256, random)
         self._losses: list[tuple[float, int]] = []  # summed loss and words of each step since the last report
 
-    def run(self, rate: float, deadline: float | None, checkpoint: Callable[[], None]) -> None:
+    def run(self, deadline: float | None, checkpoint: Callable[[], None]) -> None:
         """Train until a limit is reached. `deadline` is on the monotonic clock."""
         position = self.position
         passes = self._settings.num_passes
@@ -57,7 +55,9 @@ class Trainer:
         now = time.monotonic()
         origin = now - position.seconds
         # The last validation must fit in the time too.
-        schedule = Schedule(rate, passes, None if deadline is None else deadline - origin - (now - started))
+        schedule = Schedule(
+            self._settings.learning_rate or 0, passes, None if deadline is None else deadline - origin - (now - started)
+        )
 
         saved_at, saving_takes, done = now, 0.0, 0.0
         with progress("training", 1) as show:
@@ -88,7 +88,7 @@ class Trainer:
         return self.model.network.weights() | moments
 
     def restore(self, state: dict[str, np.ndarray], position: Position) -> None:
-        self.position = replace(position)
+        self.position = position
         self.model.network.set_weights(state)
         if position.steps:
             # Paddle makes its moments at the first step, so take one that changes nothing.
@@ -140,7 +140,7 @@ class Trainer:
         if not self._validation or position.review(losses["validation"]):
             self.best = self.model.network.weights()
         position.reviewed_at, self._losses = position.steps, []
-        self.curves += [(name, position.steps, value) for name, value in losses.items()]
+        position.curves += [(name, position.steps, value) for name, value in losses.items()]
         report = ", ".join(f"{name} {value:.3f}" for name, value in losses.items())
         speed = f"{position.words / max(position.seconds, 1e-3):,.0f}"
         log.info("pass %d: %s, %s target words/s", position.passes + (position.batch > 0), report, speed)

@@ -1,0 +1,83 @@
+"""The commands that use a model on sentences: `generate` and `evaluate`."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from embedding.console import AsJson, Encoding
+from embedding.errors import UserError
+from embedding.files import read_lines
+from paraphrase.cli.options import DEFAULT_MODEL, Count, Keep, KeepFile, ModelPath, kept_terms, load_paraphraser
+from paraphrase.limits import MAX_CHARACTERS, is_too_long
+from paraphrase.results import Format, render
+
+log = logging.getLogger(__name__)
+
+_LINES_AT_ONCE = 5000
+
+
+def generate(
+    texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...", help="Sentences to reword.")] = None,
+    file: Annotated[Path | None, Option("-i", "--input", help="Sentences, one a line; - is standard input.")] = None,
+    model: ModelPath = DEFAULT_MODEL,
+    n: Count = 5,
+    beam_size: Annotated[
+        int | None, Option(help="Partial results kept at each step; enough for -n by default.")
+    ] = None,
+    keep: Keep = None,
+    keep_file: KeepFile = None,
+    form: Annotated[Format, Option("--format", help="`paddle` is the demo's result file.")] = "text",
+    encoding: Encoding = None,
+) -> None:
+    """Reword sentences, best first. Where few rewordings can be trusted, few are given."""
+    if not texts and file is None and sys.stdin.isatty():
+        raise UserError("there is nothing to reword; give sentences, or a file with -i")
+    terms = kept_terms(keep, keep_file, encoding)
+    paraphraser = load_paraphraser(model)
+    numbered = enumerate(_inputs(texts or [], file, encoding))
+    while chunk := list(islice(numbered, _LINES_AT_ONCE)):
+        for index, text in chunk:
+            if is_too_long(text):
+                log.warning("line %d is over %d characters, so it gets no results; split it", index + 1, MAX_CHARACTERS)
+        usable = ["" if is_too_long(text) else text for _, text in chunk]
+        answers = paraphraser.generate(usable, n, keep=terms, beam_size=beam_size)
+        for (index, text), results in zip(chunk, answers, strict=True):
+            print(render(index, text, results, form, paraphraser.model.segmenter, greedy=beam_size == 1))
+
+
+def evaluate(
+    file: Annotated[Path, Option("-i", "--input", help="Rows of a source and its human paraphrases.")],
+    model: ModelPath = DEFAULT_MODEL,
+    outputs: Annotated[Path | None, Option(help="Score this `--format tsv` file instead of a model.")] = None,
+    as_json: AsJson = False,
+    encoding: Encoding = None,
+) -> None:
+    """Score paraphrases against human ones, beside the baseline of echoing the input."""
+    from paraphrase import evaluation
+
+    def paraphrase(sources: list[str]) -> list[list[str]]:
+        if outputs:
+            return evaluation.read_outputs(outputs, len(sources), encoding)
+        return [[result.text for result in results] for results in load_paraphraser(model).generate(sources)]
+
+    scores = evaluation.evaluate(file, paraphrase, encoding)
+    if as_json:
+        print(json.dumps(scores))
+        return
+    print(f"{'':<14}{'model':>7}{'echo':>7}")
+    for name, value in scores["model"].items():
+        print(f"{name:<14}{value:7.1f}{scores['echo'][name]:7.1f}")
+
+
+def _inputs(texts: list[str], file: Path | None, encoding: str | None) -> Iterator[str]:
+    """Of a line, only what stands before the first tab counts, as in the demo's `gen` file."""
+    yield from (text.encode(errors="replace").decode() for text in texts)
+    if file is not None or not texts:
+        source = Path("/dev/stdin") if file in (None, Path("-")) else file
+        yield from (line.partition("\t")[0] for line in read_lines(source or "", encoding))

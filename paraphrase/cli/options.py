@@ -1,0 +1,33 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from embedding.text import SegmenterName, read_terms
+from paraphrase.locations import check_trained
+
+if TYPE_CHECKING:
+    from paraphrase import Paraphraser
+
+DEFAULT_MODEL = Path("model")
+
+ModelPath = Annotated[Path, Option("--model", envvar="GAIXIE_MODEL", help="A trained model's directory.")]
+Count = Annotated[int, Option("-n", help="The most paraphrases for each sentence.")]
+Keep = Annotated[list[str] | None, Option("--keep", help="A term that must stay unchanged. Repeat for more.")]
+KeepFile = Annotated[Path | None, Option(help="Terms that must stay unchanged, one a line.")]
+TextColumn = Annotated[str | None, Option(help="The column of sentences, by name or number.")]
+LabelColumn = Annotated[str | None, Option(help="The column of intents or labels, by name or number.")]
+Segmenter = Annotated[SegmenterName | None, Option(help="How to cut words; decided for each file by default.")]
+
+
+def kept_terms(keep: list[str] | None, keep_file: Path | None, encoding: str | None) -> list[str]:
+    return [*(keep or ()), *(read_terms(keep_file, encoding) if keep_file else ())]
+
+
+def load_paraphraser(model: Path) -> "Paraphraser":
+    check_trained(model)  # before the second that Paddle takes to load
+    from paraphrase import Paraphraser
+
+    return Paraphraser.load(model)

@@ -1,0 +1,113 @@
+"""The commands that make a model: `preprocess` and `train`."""
+
+import logging
+import time
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from embedding.console import Encoding, UserDict
+from embedding.errors import check_range
+from embedding.files import COMPRESSED
+from embedding.storage import writer_lock
+from embedding.text import read_terms
+from paraphrase.cli.options import DEFAULT_MODEL, LabelColumn, Segmenter, TextColumn
+from paraphrase.config import Settings, read_config
+from paraphrase.corpus.recipe import Recipe
+
+log = logging.getLogger(__name__)
+
+_MAX_TRAINERS = 64
+
+DictSize = Annotated[int | None, Option("-d", "--dictsize", help="The most words in a dictionary; all by default.")]
+
+
+def preprocess(
+    raw: Annotated[Path, Option("-i", "--input", help="A table of pairs, or a folder in the demo's layout.")],
+    output: Annotated[Path | None, Option("-o", "--output", help="By default pre-NAME, beside the input.")] = None,
+    dict_size: DictSize = None,
+    merge: Annotated[bool, Option("-m", "--mergeDict", help="Give both sides one dictionary.")] = False,
+    segmenter: Segmenter = None,
+    user_dict: UserDict = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """Segment, clean and split pairs, and write their dictionaries."""
+    from paraphrase.corpus import prepared, preprocess
+
+    if output is None:
+        raw = raw.resolve()
+        name = raw.name if raw.is_dir() else Path(raw.stem).stem if raw.suffix in COMPRESSED else raw.stem
+        output = raw.with_name(f"pre-{name}")
+    terms = tuple(read_terms(user_dict, encoding)) if user_dict else ()
+    with writer_lock(output):
+        prepared.KIND.check_writable(output, replace=True)
+        recipe = Recipe(raw, encoding, text_column, label_column, segmenter, terms, dict_size, merge)
+        preprocess.preprocess(recipe).save(output)
+    log.info("wrote %s", output)
+
+
+def train(
+    data: Annotated[Path | None, Option(help="Raw or preprocessed pairs; the bundled sample by default.")] = None,
+    save_dir: Annotated[Path, Option("--save_dir", help="Where the model goes.")] = DEFAULT_MODEL,
+    config: Annotated[Path | None, Option(help="A TOML file of settings, or `demo` for the demo's.")] = None,
+    vectors: Annotated[Path | None, Option(help="Word vectors in any format, or `none`; embedded by default.")] = None,
+    init_model_path: Annotated[
+        Path | None, Option("--init_model_path", help="A model to fine-tune, or a folder of extracted embeddings.")
+    ] = None,
+    strategy: Annotated[
+        Literal["fail", "rand", "zero"],
+        Option("--load_missing_parameter_strategy", help="What to do about parameters that the folder lacks."),
+    ] = "rand",
+    num_passes: Annotated[int | None, Option("--num_passes", help="Passes over the data.")] = None,
+    max_minutes: Annotated[float | None, Option(help="A limit on the whole command's time.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Continue from the latest checkpoint.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the model in --save_dir.")] = False,
+    use_gpu: Annotated[
+        Literal["true", "false", "1", "0"] | None,
+        Option("--use_gpu", case_sensitive=False, metavar="true|false", help="By default, if Paddle has one."),
+    ] = None,
+    trainer_count: Annotated[int, Option("--trainer_count", help="Processes, or GPUs, on this machine.")] = 1,
+    log_period: Annotated[int | None, Option("--log_period", help="Report the loss every so many batches.")] = None,
+    seed: Annotated[int | None, Option(help="The random seed; 1 by default.")] = None,
+    dict_size: DictSize = None,
+    segmenter: Segmenter = None,
+    user_dict: UserDict = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """Train a model. With no limit, training stops when validation stops improving."""
+    started = time.monotonic() - time.process_time()
+    check_range("--trainer_count", trainer_count, 1, _MAX_TRAINERS)
+    settings = read_config(config, encoding) if config else {}
+    settings |= _given(num_passes=num_passes, max_minutes=max_minutes, log_period=log_period, seed=seed)
+    Settings(**settings)
+    recipe = _given(
+        data=data,
+        encoding=encoding,
+        text_column=text_column,
+        label_column=label_column,
+        segmenter=segmenter,
+        terms=user_dict and tuple(read_terms(user_dict, encoding)),
+        dict_size=dict_size,
+    )
+    gpu = None if use_gpu is None else use_gpu.lower() in ("true", "1")
+
+    from paraphrase.training import job, team
+
+    work = partial(
+        job.train,
+        job.Job(save_dir, recipe, settings, vectors, init_model_path, strategy, resume, overwrite, gpu, started),
+    )
+    if trainer_count > 1:
+        team.spawn(work, trainer_count, gpu)
+    else:
+        work()
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

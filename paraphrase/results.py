@@ -1,0 +1,51 @@
+"""Writing results in each output format, and reading back the ones that can be scored."""
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from embedding.errors import UserError
+from embedding.files import read_lines
+from embedding.text import Segmenter
+from paraphrase.sentences import split_words
+
+if TYPE_CHECKING:
+    from paraphrase.search import Paraphrase
+
+Format = Literal["text", "tsv", "jsonl", "paddle"]
+
+
+def render(
+    index: int, source: str, results: "list[Paraphrase]", form: Format, segmenter: Segmenter, *, greedy: bool
+) -> str:
+    """One input's results, without a final line end."""
+    if form == "tsv":
+        return "\t".join(re.sub(r"[\t\r\n]", " ", result.text) for result in results)
+    if form == "jsonl":
+        return json.dumps({"source": source, "paraphrases": [r._asdict() for r in results]}, ensure_ascii=False)
+    if form == "text":
+        lines = [f"  {result.score:6.2f}  {result.text}" for result in results]
+        return "\n".join([source, *(lines or ["  (none)"] * bool(source.strip()))])
+    words = ["".join(f" {word}" for word in [*split_words(result.text, segmenter), "<e>"]) for result in results]
+    if greedy:
+        return f"{index}\t{''.join(words[:1])}"
+    ranked = [
+        f"{rank}\t{result.score:g}\t{line}" for rank, (result, line) in enumerate(zip(results, words, strict=True))
+    ]
+    return "\n".join([str(index), *ranked, ""])
+
+
+def read_paddle_results(path: Path, encoding: str | None = None) -> list[str]:
+    """The best text for each input in one of the demo's result files, at any beam size; empty where there is none."""
+    best: list[str] = []
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        fields = line.split("\t")
+        text = fields[-1].removesuffix("<e>").strip()
+        if len(fields) < 3 and fields[0].strip() == str(len(best)):
+            best.append(text if len(fields) == 2 else "")
+        elif len(fields) == 3 and best:
+            best[-1] = best[-1] or text
+        elif line.strip():
+            raise UserError("is not a line of a result file; write one with `generate --format paddle`", path, number)
+    return best

@@ -1,0 +1,48 @@
+"""Saving a run. A checkpoint is a whole model with the best weights so far, plus what resuming needs."""
+
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from safetensors.numpy import load_file, save
+
+from paraphrase.config import Settings
+from paraphrase.corpus.recipe import SAMPLE, Recipe
+from paraphrase.locations import MODEL
+from paraphrase.training.curves import write_curves
+from paraphrase.training.schedule import Position
+from paraphrase.training.trainer import Trainer
+
+_STATE = "training.safetensors"
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a run was asked to do. `fingerprint` identifies its pairs."""
+
+    recipe: Recipe
+    settings: Settings
+    fingerprint: int
+    start: str  # the vectors or parameters that it started from
+
+    @classmethod
+    def read(cls, directory: Path) -> tuple["Run", Position]:
+        record = MODEL.read(directory)["training"]
+        data, terms = record["recipe"]["data"], tuple(record["recipe"]["terms"])
+        recipe = record["recipe"] | {"data": (directory / data).resolve() if data else SAMPLE, "terms": terms}
+        run = cls(Recipe(**recipe), Settings(**record["settings"]), record["fingerprint"], record["start"])
+        return run, Position(**record["position"])
+
+
+def save_run(directory: Path, run: Run, trainer: Trainer) -> None:
+    record = asdict(run) | {"position": asdict(trainer.position)}
+    # Relative, so that a shared model does not tell where its maker keeps files.
+    record["recipe"]["data"] = None if run.recipe.data == SAMPLE else os.path.relpath(run.recipe.data, directory)
+    with MODEL.write(directory, trainer.model.describe() | {"training": record}) as draft:
+        trainer.model.write(draft, trainer.best)
+        (draft / _STATE).write_bytes(save(trainer.state()))
+        write_curves(draft / "curves", trainer.position.curves)
+
+
+def restore_run(directory: Path, trainer: Trainer, position: Position) -> None:
+    trainer.restore(load_file(directory / _STATE), position)

@@ -1,0 +1,141 @@
+"""A whole training job: from the user's data, through checkpoints, to a model that appears in one step."""
+
+import logging
+import shutil
+import time
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from embedding.errors import UserError
+from embedding.storage import writer_lock
+from paraphrase.backend import use_device
+from paraphrase.config import Settings
+from paraphrase.corpus import prepared
+from paraphrase.corpus.prepared import Corpus
+from paraphrase.corpus.preprocess import preprocess
+from paraphrase.corpus.recipe import SAMPLE, Recipe
+from paraphrase.guards.edits import Differ
+from paraphrase.guards.mining import learn_edits
+from paraphrase.locations import MODEL, partial_of
+from paraphrase.model import Model
+from paraphrase.training import initial
+from paraphrase.training.checkpoint import Run, restore_run, save_run
+from paraphrase.training.team import Team
+from paraphrase.training.trainer import Trainer
+
+log = logging.getLogger(__name__)
+
+_RATE, _FINE_TUNING_RATE = 4e-3, 5e-4
+_SAMPLE_LIMITS = {"num_passes": 16, "max_minutes": 2.5}
+_SECONDS_TO_FINISH = 1.5  # saving, and the interpreter's exit
+
+
+@dataclass(frozen=True)
+class Job:
+    """`recipe` and `settings` hold only what the user gave, so that a resumed run can supply the rest."""
+
+    save_dir: Path
+    recipe: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    vectors: Path | None = None
+    init_model_path: Path | None = None
+    strategy: initial.Strategy = "rand"
+    resume: bool = False
+    overwrite: bool = False
+    use_gpu: bool | None = None
+    started: float = field(default_factory=time.monotonic)
+
+
+def train(job: Job) -> None:
+    """Run a job, alone or as one rank of a team."""
+    use_device(job.use_gpu)
+    team = Team.join()
+    if not team.leads:
+        logging.disable(logging.WARNING)
+    with writer_lock(job.save_dir) if team.leads else nullcontext():
+        _train(job, team)
+
+
+def _train(job: Job, team: Team) -> None:
+    save_dir, partial = job.save_dir.resolve(), partial_of(job.save_dir)
+    checkpoint = next((folder for folder in (partial, save_dir) if MODEL.holds(folder)), None) if job.resume else None
+    if job.resume and not checkpoint:
+        log.info("there is no checkpoint to resume, so training starts from the beginning")
+    recipe, settings = _choices(job, Run.read(checkpoint)[0] if checkpoint else None)
+    replaceable = job.overwrite or bool(checkpoint) or (recipe.data == SAMPLE and _is_from_sample(save_dir))
+    MODEL.check_writable(job.save_dir, replace=replaceable)
+    MODEL.check_writable(partial, replace=True)
+
+    old = Model.load(job.init_model_path) if job.init_model_path and MODEL.holds(job.init_model_path) else None
+    if old:
+        terms = tuple(dict.fromkeys(old.segmenter.terms + recipe.terms))
+        recipe = replace(recipe, terms=terms, segmenter=recipe.segmenter or _unusual_segmenter(old))
+    settings = replace(settings, learning_rate=settings.learning_rate or (_FINE_TUNING_RATE if old else _RATE))
+    corpus = Corpus.load(recipe.data) if prepared.KIND.holds(recipe.data) else preprocess(recipe)
+    start = " ".join(path.name for path in (job.vectors, job.init_model_path) if path)
+    run = Run(recipe, settings, corpus.fingerprint(), start)
+    if not checkpoint and not job.overwrite and MODEL.holds(partial):
+        if Run.read(partial)[0] == run:
+            checkpoint = partial
+        elif not _is_from_sample(partial):
+            raise UserError("holds an unfinished run; add --resume to finish it, or --overwrite to drop it", partial)
+
+    differ = Differ(corpus)
+    model = Model.load(checkpoint) if checkpoint else _first_model(job, corpus, differ, old, settings)
+    trainer = Trainer(model, corpus, differ, settings, team)
+    deadline = settings.max_minutes and job.started + 60 * settings.max_minutes - _SECONDS_TO_FINISH
+    if checkpoint:
+        earlier, position = Run.read(checkpoint)
+        if earlier.fingerprint != run.fingerprint:
+            raise UserError("was trained on other pairs; to continue on these, use --init_model_path", checkpoint)
+        log.info("resuming in pass %d", position.passes + 1)
+        run = replace(run, start=earlier.start)
+        restore_run(checkpoint, trainer, position)
+        if deadline and not (job.resume and "max_minutes" in job.settings):
+            deadline -= position.seconds
+
+    trainer.run(deadline, lambda: save_run(partial, run, trainer) if team.leads else None)
+    if team.leads:
+        if not trainer.position.steps and settings.num_passes != 0:
+            raise UserError(f"{settings.max_minutes} minutes ran out before training began; allow more time")
+        save_run(save_dir, run, trainer)
+        if MODEL.holds(partial):
+            shutil.rmtree(partial.rename(partial.with_name(f".{partial.name}.draft")))  # never half a checkpoint
+        log.info("saved the model in %s", job.save_dir)
+
+
+def _choices(job: Job, earlier: Run | None) -> tuple[Recipe, Settings]:
+    """What the user gave, over the earlier run's choices or the defaults. A new limit replaces all old ones."""
+    recipe = replace(earlier.recipe if earlier else Recipe(), **job.recipe)
+    settings = asdict(earlier.settings) if earlier else _SAMPLE_LIMITS if recipe.data == SAMPLE else {}
+    if job.settings.keys() & _SAMPLE_LIMITS:
+        settings = settings | dict.fromkeys(_SAMPLE_LIMITS)
+    return replace(recipe, data=recipe.data.resolve()), Settings(**settings | job.settings)
+
+
+def _first_model(job: Job, corpus: Corpus, differ: Differ, old: Model | None, settings: Settings) -> Model:
+    edits = learn_edits(corpus, differ)
+    log.info("learned %d substitutions", len(edits))
+    if old:
+        return initial.from_model(corpus, edits, old, job.vectors)
+    if not job.init_model_path:
+        return initial.from_vectors(corpus, edits, job.vectors, settings)
+    if job.vectors:
+        raise UserError("--vectors and --init_model_path both give the embedding; leave one out")
+    return initial.from_parameters(corpus, edits, job.init_model_path, job.strategy, settings)
+
+
+def _is_from_sample(directory: Path) -> bool:
+    """Such a model can be made again in minutes, so the next run on the sample may replace it."""
+    try:
+        run, _ = Run.read(directory)
+    except UserError:
+        return False
+    return run.recipe.data == SAMPLE and not run.start
+
+
+def _unusual_segmenter(model: Model) -> Any:
+    """Left unset, the segmenter is chosen for each file, which lets segmented data in."""
+    return None if model.segmenter.name == "jieba-rs" else model.segmenter.name
