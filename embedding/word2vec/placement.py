@@ -25,7 +25,7 @@ _LESSONS_FOR_HALF_THE_SAY = 8000
 
 def place(state: State, corpus: Corpus, rows: np.ndarray) -> np.ndarray:
     """Vectors [rows, D] for words of the corpus, given as ascending rows. A row of zeros is not yet known."""
-    known = state.inputs.any(axis=1)
+    known = np.asarray(state.inputs.any(axis=1))
     if not len(rows) or not known.any():
         return state.inputs[rows]
     frequency = _frequency(state) * known

@@ -42,6 +42,10 @@ class State:
         """The published words."""
         return WordVectors(self.words[: self.published], self.inputs[: self.published])
 
+    def counts_between(self, start: int, stop: int) -> dict[str, int]:
+        """The words of those rows, with their sightings."""
+        return dict(zip(self.words[start:stop], self.counts[start:stop].tolist(), strict=True))
+
     def save(self, directory: StrPath, losses: list[float]) -> None:
         """Write a vector directory, with what only updates need in a folder of its own."""
         segmenter = State.segmenter if self.segmenter == "none" else self.segmenter  # later text may well be raw

@@ -1,7 +1,7 @@
 """Finding terms that the segmenter splits: runs of words that are frequent and rarely seen apart."""
 
 import re
-from collections.abc import Container
+from collections.abc import Mapping
 from math import sqrt
 
 import numpy as np
@@ -17,8 +17,11 @@ _MAX_IDS = 1 << 22  # a longer text is sampled
 Run = tuple[int, ...]
 
 
-def suggest_terms(corpus: Corpus, known: Container[str], min_count: int, limit: int = 20) -> dict[str, int]:
-    """Likely missing terms with their sightings, best first: `{"猫爪杯": 31}` where the text was cut as 猫爪, 杯."""
+def suggest_terms(corpus: Corpus, known: Mapping[str, int], min_count: int, limit: int = 20) -> dict[str, int]:
+    """Likely missing terms with their sightings, best first: `{"猫爪杯": 31}` where the text was cut as 猫爪, 杯.
+
+    `known` holds the trained words and their sightings in all text so far.
+    """
     counts = _frequent_runs(corpus, max(min_count, 2))
     # A run that nearly always continues in one way is a piece of a longer term, or of a repeated sentence.
     pieces = {
@@ -32,7 +35,8 @@ def suggest_terms(corpus: Corpus, known: Container[str], min_count: int, limit: 
             # An unknown word falls into scraps, while a common phrase is made of whole words.
             scraps = any(len(corpus.words[word]) == 1 for word in run)
             if cohesion >= _MIN_COHESION or (scraps and cohesion >= _MIN_COHESION / 2):
-                candidates.append((cohesion * sqrt(count) * (3 if scraps else 1), term, count))
+                novelty = max(counts[word,] / known.get(corpus.words[word], counts[word,]) for word in run)
+                candidates.append((cohesion * sqrt(count * novelty) * (3 if scraps else 1), term, count))
     return {term: count for _, term, count in sorted(candidates, reverse=True)[:limit]}
 
 

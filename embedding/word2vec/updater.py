@@ -50,7 +50,7 @@ def update(
             new = _grown(old, text, cutter, limits)
             sightings = text.counts_of(new.words[: new.trained])  # [trained]
             losses = _learn(new, text, sightings, threads)
-            suggested = suggest_terms(text, {*new.words[: new.trained], *new.terms}, limits.min_count)
+            suggested = suggest_terms(text, new.counts_between(0, new.trained), limits.min_count)
         report = _report(old, new, sightings, suggested, terms)
         new.save(output, losses)
     return report
@@ -76,7 +76,7 @@ def _grown(old: State, text: Corpus, segmenter: Segmenter, limits: Thresholds) -
         table[carried >= old.trained] = 0
         return table
 
-    frozen = np.pad(old.frozen | (old.counts[: old.published] >= limits.fix_count), (0, np.count_nonzero(rank == 1)))
+    frozen = np.pad(old.frozen | (old.counts[: old.published] >= limits.fix_count), (0, int((rank == 1).sum())))
     return replace(
         old,
         words=[words[row] for row in order.tolist()],
@@ -110,10 +110,7 @@ def _report(old: State, new: State, sightings: np.ndarray, suggested: dict[str, 
     moves = np.maximum(1 - np.einsum("wd,wd->w", old.vectors().unit(refined), vectors.unit(refined)), 0)
     largest = np.argsort(-moves, kind="stable")[:_SHOWN]
 
-    def counts(start: int, stop: int) -> dict[str, int]:
-        return dict(zip(new.words[start:stop], new.counts[start:stop].tolist(), strict=True))
-
-    added = counts(old.published, new.published)
+    added = new.counts_between(old.published, new.published)
     shown = list(added)[:_SHOWN]
     notes = []
     if old.from_bare and not old.counts.any():
@@ -123,15 +120,15 @@ def _report(old: State, new: State, sightings: np.ndarray, suggested: dict[str, 
         )
     if missing := [term for term in terms if term not in vectors]:
         notes.append(
-            f"Listed terms seen fewer than --min-count times so far: {', '.join(missing[:_SHOWN])}"
-            f"{', ...' * (len(missing) > _SHOWN)} ({len(missing):,} in all). In segmented text a term must be one word."
+            f"{len(missing):,} of the listed terms have fewer sightings than --min-count so far, such as "
+            f"{', '.join(missing[:_SHOWN])}. In text that is already segmented, a term counts only where it is whole."
         )
     return Report(
         frozen=int(frozen.sum()),
         refined=len(refined),
         unchanged=int((~frozen).sum()) - len(refined),
         added=added,
-        waiting=counts(new.published, new.trained),
+        waiting=new.counts_between(new.published, new.trained),
         mean_move=round(float(moves.sum()) / max(len(moves), 1), 6),
         largest_moves={new.words[refined[i]]: round(float(moves[i]), 4) for i in largest},
         neighbors={
