@@ -122,7 +122,8 @@ def _blocks(text: IO[str]) -> Iterator[str]:
     """A text in blocks that end with a line, or failing that with a sentence or a word."""
     rest = ""
     while block := text.read(_BLOCK):
-        rest += block.replace("\ufeff", "")  # files joined with `cat` keep their marks
+        # Files joined with `cat` keep their marks, and wide or no-break spaces part words like any other.
+        rest += block.replace("\ufeff", "").replace("\u3000", " ").replace("\xa0", " ")
         if len(block) == _BLOCK:
             end = next((at + 1 for mark in "\n。 \t" if (at := rest.rfind(mark, _BLOCK // 2)) >= 0), len(rest))
             yield rest[:end]

@@ -40,7 +40,7 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("text", [RAW, SEGMENTED, SEGMENTED.replace(" ", "\t"), SEGMENTED.replace(" ", "  ")])
+@pytest.mark.parametrize("text", [RAW, *(SEGMENTED.replace(" ", gap) for gap in (" ", "\t ", "\u3000\xa0"))])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", " \n\n"])
 def test_every_way_of_saving_gives_the_same_words(read, text, encoding, line_end):
