@@ -6,6 +6,8 @@ Names are imported on first use, so that importing the package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from embedding.kernel_cache import ensure_kernel_cache
+
 if TYPE_CHECKING:
     from embedding.errors import UserError
     from embedding.extraction import extract
@@ -24,6 +26,8 @@ _MODULES = {
     "train": "word2vec.trainer",
     "update": "word2vec.updater",
 }
+
+ensure_kernel_cache()
 
 
 def __getattr__(name: str) -> Any:

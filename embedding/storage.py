@@ -73,7 +73,7 @@ class Kind:
         directory = Path(directory).resolve()
         with writer_lock(directory):
             self.check_writable(directory, replace=True)
-            draft = _draft_of(directory)
+            draft = draft_of(directory)
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
             try:
@@ -118,7 +118,7 @@ def atomic_file(path: StrPath) -> Iterator[IO[bytes]]:
     if path.exists() and not path.is_file():
         raise UserError("is a folder or a device; name a file", path)
     with writer_lock(path):
-        draft = _draft_of(path)
+        draft = draft_of(path)
         try:
             with draft.open("wb") as file:
                 yield file
@@ -130,7 +130,8 @@ def atomic_file(path: StrPath) -> Iterator[IO[bytes]]:
             draft.unlink(missing_ok=True)
 
 
-def _draft_of(path: Path) -> Path:
+def draft_of(path: Path) -> Path:
+    """Where `path` is put together. The next writer clears whatever a killed one left there."""
     return path.with_name(f".{path.name}.draft")
 
 

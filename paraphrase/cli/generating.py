@@ -75,9 +75,20 @@ def evaluate(
         print(f"{name:<14}{value:7.1f}{scores['echo'][name]:7.1f}")
 
 
+def bleu(
+    results: Annotated[Path, Argument(help="A result file in the demo's format, at any beam size.")],
+    references: Annotated[Path, Argument(help="A line for each input, ending in its reference.")],
+    encoding: Encoding = None,
+) -> None:
+    """Score one of the demo's result files, as its eval_bleu.sh did."""
+    from paraphrase.evaluation import paddle_bleu
+
+    print(f"BLEU = {paddle_bleu(results, references, encoding):.2f}")
+
+
 def _inputs(texts: list[str], file: Path | None, encoding: str | None) -> Iterator[str]:
     """Of a line, only what stands before the first tab counts, as in the demo's `gen` file."""
     yield from (text.encode(errors="replace").decode() for text in texts)
     if file is not None or not texts:
-        source = Path("/dev/stdin") if file in (None, Path("-")) else file
-        yield from (line.partition("\t")[0] for line in read_lines(source or "", encoding))
+        source = file if file and file != Path("-") else Path("/dev/stdin")
+        yield from (line.partition("\t")[0] for line in read_lines(source, encoding))

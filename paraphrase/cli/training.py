@@ -1,6 +1,7 @@
 """The commands that make a model: `preprocess` and `train`."""
 
 import logging
+import os
 import time
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from embedding.console import Encoding, UserDict
-from embedding.errors import check_range
+from embedding.errors import UserError, check_range
 from embedding.files import COMPRESSED
 from embedding.storage import writer_lock
 from embedding.text import read_terms
@@ -20,6 +21,7 @@ from paraphrase.corpus.recipe import Recipe
 log = logging.getLogger(__name__)
 
 _MAX_TRAINERS = 64
+_IDLE_FLAGS = ("--dot_period", "--show_parameter_stats_period", "--saving_period")
 
 DictSize = Annotated[int | None, Option("-d", "--dictsize", help="The most words in a dictionary; all by default.")]
 
@@ -38,10 +40,7 @@ def preprocess(
     """Segment, clean and split pairs, and write their dictionaries."""
     from paraphrase.corpus import prepared, preprocess
 
-    if output is None:
-        raw = raw.resolve()
-        name = raw.name if raw.is_dir() else Path(raw.stem).stem if raw.suffix in COMPRESSED else raw.stem
-        output = raw.with_name(f"pre-{name}")
+    output = output or _default_output(raw)
     terms = tuple(read_terms(user_dict, encoding)) if user_dict else ()
     with writer_lock(output):
         prepared.KIND.check_writable(output, replace=True)
@@ -74,18 +73,25 @@ def train(
     log_period: Annotated[int | None, Option("--log_period", help="Report the loss every so many batches.")] = None,
     seed: Annotated[int | None, Option(help="The random seed; 1 by default.")] = None,
     dict_size: DictSize = None,
+    merge: Annotated[
+        bool | None, Option("--mergeDict/--separate-dicts", "-m", help="One dictionary for both sides, by default.")
+    ] = None,
     segmenter: Segmenter = None,
     user_dict: UserDict = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     encoding: Encoding = None,
+    idle: Annotated[int | None, Option(*_IDLE_FLAGS, hidden=True)] = None,
+    demo_job: Annotated[str, Option("--job", hidden=True)] = "train",
+    demo_pass: Annotated[int | None, Option("--start_pass", "--test_pass", hidden=True)] = None,
 ) -> None:
     """Train a model. With no limit, training stops when validation stops improving."""
-    started = time.monotonic() - time.process_time()
+    started = time.monotonic()
+    _answer_demo_flags(config, demo_job, demo_pass, idle)
     check_range("--trainer_count", trainer_count, 1, _MAX_TRAINERS)
     settings = read_config(config, encoding) if config else {}
     settings |= _given(num_passes=num_passes, max_minutes=max_minutes, log_period=log_period, seed=seed)
-    Settings(**settings)
+    Settings(**settings)  # refuses a bad value before Paddle loads
     recipe = _given(
         data=data,
         encoding=encoding,
@@ -94,6 +100,7 @@ def train(
         segmenter=segmenter,
         terms=user_dict and tuple(read_terms(user_dict, encoding)),
         dict_size=dict_size,
+        merge=merge,
     )
     gpu = None if use_gpu is None else use_gpu.lower() in ("true", "1")
 
@@ -107,6 +114,25 @@ def train(
         team.spawn(work, trainer_count, gpu)
     else:
         work()
+
+
+def _default_output(raw: Path) -> Path:
+    """`pairs/` and `pairs.tsv.gz` both give `pre-pairs` beside them."""
+    raw = Path(os.path.normpath(raw.absolute()))  # not resolved: the user looks beside a link, not beside its target
+    name = raw.name if raw.is_dir() else Path(raw.stem).stem if raw.suffix in COMPRESSED else raw.stem
+    return raw.parent / f"pre-{name}"
+
+
+def _answer_demo_flags(config: Path | None, job: str, numbered_pass: int | None, idle: int | None) -> None:
+    """Tell those who bring a command line of the demo what has taken each flag's place."""
+    if job != "train":
+        raise UserError(f"there is no --job {job}; use `paraphrase generate` or `paraphrase evaluate`")
+    if config and config.suffix == ".conf":
+        raise UserError("the demo's .conf files are Python programs, which are not run; pass --config demo", config)
+    if numbered_pass is not None:
+        raise UserError("passes are not saved one by one, so there is no --start_pass or --test_pass; use --resume")
+    if idle is not None:
+        log.info("%s have no effect here", ", ".join(_IDLE_FLAGS))
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -39,9 +39,10 @@ class Corpus:
 
     def fingerprint(self) -> int:
         """Differs when the training pairs do."""
-        return zlib.crc32(
-            np.ascontiguousarray(self.train), zlib.crc32(self.tokens, zlib.crc32("".join(self.words).encode()))
-        )
+        checksum = zlib.crc32("".join(self.words).encode())
+        for array in (self.tokens, self.train):
+            checksum = zlib.crc32(np.ascontiguousarray(array).data, checksum)
+        return checksum
 
     def save(self, directory: Path) -> None:
         with KIND.write(directory, {"segmenter": self.segmenter.name, "terms": self.segmenter.terms}) as draft:

@@ -27,10 +27,10 @@ _MAX_PARTNERS = 8  # each member of a group is paired with this many later ones,
 
 def preprocess(recipe: Recipe) -> Corpus:
     """Read, segment, clean and split raw data."""
-    raw, dict_size, segmenter, terms = recipe.data, recipe.dict_size, recipe.segmenter, recipe.terms
+    raw, dict_size = recipe.data, recipe.dict_size
     if dict_size is not None and dict_size <= len(SPECIAL):
         raise UserError(f"a dictionary of {dict_size} has no room for words; give 4 or more, or leave out -d")
-    collector = _Collector(segmenter, terms)
+    collector = _Collector(recipe.segmenter, recipe.terms)
     for split, files in find_files(raw).items():
         for file in files:
             collector.read(file, read_examples(file, recipe), split)
@@ -44,17 +44,14 @@ def preprocess(recipe: Recipe) -> Corpus:
     else:
         counts = [_count_words(splits["train"][:, side], tokens, offsets, len(words)) for side in (0, 1)]
         source, target = (_dictionary(words, sum(counts) if recipe.merge else side, dict_size) for side in counts)
-    log.info("kept %s pairs for training, %s for validation and %s for generation",
-             *(f"{len(splits[split]):,}" for split in SPLITS))  # fmt: skip
+    sizes = [f"{len(splits[split]):,}" for split in SPLITS]
+    log.info("kept %s pairs for training, %s for validation and %s for generation", *sizes)
     log.info("left out: %s", collector.losses())
     log.info("dictionaries: %s source and %s target words", f"{len(source):,}", f"{len(target):,}")
 
-    if segmenter in (None, "none"):
-        by_character = collector.segmented and all(len(word) == 1 or word.isascii() for word in words)
-        segmenter = "char" if by_character else "jieba-rs"
     negatives = np.asarray(collector.pairs["negatives"]).reshape(-1, 2)
-    return Corpus(words, tokens, offsets, **splits, negatives=negatives, source=source, target=target,
-                  segmenter=Segmenter(segmenter or "jieba-rs", terms))  # fmt: skip
+    train, test, gen = (splits[split] for split in SPLITS)
+    return Corpus(words, tokens, offsets, train, test, gen, negatives, source, target, collector.raw_text_segmenter())
 
 
 class _Collector:
@@ -72,7 +69,8 @@ class _Collector:
         head = list(islice(examples, 1000))
         sample = [sentence for example in head for sentence in example.sentences]
         name = self.segmenter or ("none" if is_segmented(sample) else "jieba-rs")
-        log.info("%s: %s", file.name, "already segmented" if name == "none" else f"raw text, segmented by {name}")
+        decision = "already segmented" if name == "none" else f"raw text, segmented by {name}"
+        log.info("%s: %s", Path(*file.parts[-2:]), decision)
         self.segmented |= name == "none"
         segmenter = Segmenter(name, self.terms)
         store = lru_cache(1 << 18)(lambda text: self._store(text, segmenter))
@@ -119,6 +117,13 @@ class _Collector:
             held = hold_out(splits["train"][:, 2])
             splits["train"], splits["test"] = splits["train"][~held], splits["train"][held]
         return splits
+
+    def raw_text_segmenter(self) -> Segmenter:
+        """Generation takes raw text, even where training took segmented text."""
+        if self.segmenter and self.segmenter != "none":
+            return Segmenter(self.segmenter, self.terms)
+        by_character = self.segmented and all(len(word) == 1 or word.isascii() for word in self.ids)
+        return Segmenter("char" if by_character else "jieba-rs", self.terms)
 
     def losses(self) -> str:
         return "; ".join(f"{number:,} {reason}" for reason, number in self.dropped.items() if number) or "nothing"

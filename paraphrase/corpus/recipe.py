@@ -6,7 +6,7 @@ from pathlib import Path
 from embedding.files import bundled
 from embedding.text import SegmenterName
 
-SAMPLE = bundled(str(Path(__file__).parent), "sample")
+SAMPLE = bundled(str(Path(__file__).parent), "sample").resolve()
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,9 @@ _ROLES = {
     r"|(标准|相似|扩展|用户|原始?)?(问题|问句|问法|提问|句子|文本)|标准问|相似问|扩展问|原句|原文|改写句?|复述)"
     r"(\d*|[ab一二])",
     "label": r"labels?|gold(label)?|is(duplicate|paraphrase|similar)|similar|match|标签|是否(相似|相同|同义)",
+    "grade": r"scores?|similarity|得分|分数|相似度",
     "intent": r"intents?|intent(name|id)|category|class|topic|意图(名称?)?|类别|分类",
-    "other": r"\w{0,8}id\d?|index|no|answers?|reply|response|notes?|score|序号|编号|(标准)?(答案|回答|回复)|备注",
+    "other": r"\w{0,8}id\d?|index|no|answers?|reply|response|notes?|序号|编号|(标准)?(答案|回答|回复)|备注",
 }
 
 
@@ -64,7 +65,7 @@ class Table:
         return [text for row in self.head if (text := row.text(column))]
 
     def named(self, role: str) -> list[int]:
-        """The columns whose names give them a role: `sentence`, `label`, `intent` or `other`."""
+        """The columns whose names give them a role: `sentence`, `label`, `grade`, `intent` or `other`."""
         return [column for column, name in enumerate(self.header or ()) if _role(name) == role]
 
     def column(self, name: str) -> int:
@@ -115,16 +116,18 @@ def _find_header(head: list[Row], wanted: set[str]) -> tuple[int, bool]:
     """How many title rows there are, and whether a header follows them."""
     is_wide = 2 * sum(len(row.filled()) > 1 for row in head) >= len(head)
     for at, row in enumerate(head[:_TITLE_ROWS]):
-        cells = row.filled()
-        known = [cell for cell in cells if _plain(cell) in wanted or _role(cell)]
-        asks = any(_plain(cell) in wanted or _role(cell) == "sentence" for cell in known)
-        if len(cells) > is_wide and (len(known) == len(cells) or (asks and 2 * len(known) >= len(cells)) or (
-            asks and not any(has_han(cell) and len(cell) > 5 for cell in cells)
-        )):  # fmt: skip
+        if len(row.filled()) > is_wide and _is_header(row.filled(), wanted):
             return at, True
     titles = next((at for at, row in enumerate(head[:_TITLE_ROWS]) if len(row.filled()) > is_wide), 0)
     first, *rest = (has_han("".join(row.filled())) for row in head[titles:])
     return titles, is_wide and not first and 2 * sum(rest) > len(rest)
+
+
+def _is_header(cells: list[str], wanted: set[str]) -> bool:
+    """All its names are known. Or one names the sentences, and the others are mostly known, or too short to be data."""
+    roles = ["sentence" if _plain(cell) in wanted else _role(cell) for cell in cells]
+    holds_data = any(has_han(cell) and len(cell) > 5 for cell in cells)
+    return all(roles) or ("sentence" in roles and (2 * roles.count(None) <= len(roles) or not holds_data))
 
 
 def _sheet_rows(path: Path) -> Iterator[Row]:
@@ -204,8 +207,6 @@ def _delimiter(sample: list[str], path: Path) -> str:
 
 def _has_quoted_cells(sample: list[str]) -> bool:
     try:
-        return any(cells != line.split("\t") for cells, line in zip(
-            list(csv.reader(sample, delimiter="\t", strict=True)), sample, strict=False
-        ))  # fmt: skip
+        return list(csv.reader(sample, delimiter="\t", strict=True)) != [line.split("\t") for line in sample]
     except csv.Error:
         return False

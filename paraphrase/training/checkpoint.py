@@ -1,11 +1,14 @@
 """Saving a run. A checkpoint is a whole model with the best weights so far, plus what resuming needs."""
 
 import os
-from dataclasses import asdict, dataclass
+import shutil
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from safetensors.numpy import load_file, save
 
+from embedding.storage import draft_of
 from paraphrase.config import Settings
 from paraphrase.corpus.recipe import SAMPLE, Recipe
 from paraphrase.locations import MODEL
@@ -30,7 +33,7 @@ class Run:
         record = MODEL.read(directory)["training"]
         data, terms = record["recipe"]["data"], tuple(record["recipe"]["terms"])
         recipe = record["recipe"] | {"data": (directory / data).resolve() if data else SAMPLE, "terms": terms}
-        run = cls(Recipe(**recipe), Settings(**record["settings"]), record["fingerprint"], record["start"])
+        run = cls(Recipe(**recipe), _settings(record["settings"]), record["fingerprint"], record["start"])
         return run, Position(**record["position"])
 
 
@@ -46,3 +49,16 @@ def save_run(directory: Path, run: Run, trainer: Trainer) -> None:
 
 def restore_run(directory: Path, trainer: Trainer, position: Position) -> None:
     trainer.restore(load_file(directory / _STATE), position)
+
+
+def discard_run(directory: Path) -> None:
+    """Remove a checkpoint, and whatever a killed run left of the next. It is moved first, so no half remains."""
+    leftover = draft_of(directory)
+    shutil.rmtree(leftover, ignore_errors=True)
+    if MODEL.holds(directory):
+        shutil.rmtree(directory.rename(leftover))
+
+
+def _settings(stored: dict[str, Any]) -> Settings:
+    """Another release may have had settings that this one lacks."""
+    return Settings(**{field.name: stored[field.name] for field in fields(Settings) if field.name in stored})

@@ -1,7 +1,6 @@
 """A whole training job: from the user's data, through checkpoints, to a model that appears in one step."""
 
 import logging
-import shutil
 import time
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import Any
 
 from embedding.errors import UserError
 from embedding.storage import writer_lock
+from embedding.text import SegmenterName
 from paraphrase.backend import use_device
 from paraphrase.config import Settings
 from paraphrase.corpus import prepared
@@ -21,7 +21,7 @@ from paraphrase.guards.mining import learn_edits
 from paraphrase.locations import MODEL, partial_of
 from paraphrase.model import Model
 from paraphrase.training import initial
-from paraphrase.training.checkpoint import Run, restore_run, save_run
+from paraphrase.training.checkpoint import Run, discard_run, restore_run, save_run
 from paraphrase.training.team import Team
 from paraphrase.training.trainer import Trainer
 
@@ -73,14 +73,11 @@ def _train(job: Job, team: Team) -> None:
         terms = tuple(dict.fromkeys(old.segmenter.terms + recipe.terms))
         recipe = replace(recipe, terms=terms, segmenter=recipe.segmenter or _unusual_segmenter(old))
     settings = replace(settings, learning_rate=settings.learning_rate or (_FINE_TUNING_RATE if old else _RATE))
-    corpus = Corpus.load(recipe.data) if prepared.KIND.holds(recipe.data) else preprocess(recipe)
+    corpus = _corpus(recipe, job)
     start = " ".join(path.name for path in (job.vectors, job.init_model_path) if path)
     run = Run(recipe, settings, corpus.fingerprint(), start)
-    if not checkpoint and not job.overwrite and MODEL.holds(partial):
-        if Run.read(partial)[0] == run:
-            checkpoint = partial
-        elif not _is_from_sample(partial):
-            raise UserError("holds an unfinished run; add --resume to finish it, or --overwrite to drop it", partial)
+    if not checkpoint and not job.overwrite:
+        checkpoint = _interrupted(run, partial)
 
     differ = Differ(corpus)
     model = Model.load(checkpoint) if checkpoint else _first_model(job, corpus, differ, old, settings)
@@ -101,8 +98,7 @@ def _train(job: Job, team: Team) -> None:
         if not trainer.position.steps and settings.num_passes != 0:
             raise UserError(f"{settings.max_minutes} minutes ran out before training began; allow more time")
         save_run(save_dir, run, trainer)
-        if MODEL.holds(partial):
-            shutil.rmtree(partial.rename(partial.with_name(f".{partial.name}.draft")))  # never half a checkpoint
+        discard_run(partial)
         log.info("saved the model in %s", job.save_dir)
 
 
@@ -113,6 +109,24 @@ def _choices(job: Job, earlier: Run | None) -> tuple[Recipe, Settings]:
     if job.settings.keys() & _SAMPLE_LIMITS:
         settings = settings | dict.fromkeys(_SAMPLE_LIMITS)
     return replace(recipe, data=recipe.data.resolve()), Settings(**settings | job.settings)
+
+
+def _corpus(recipe: Recipe, job: Job) -> Corpus:
+    if not prepared.KIND.holds(recipe.data):
+        return preprocess(recipe)
+    if job.recipe.keys() - {"data", "encoding", "merge"}:
+        remedy = "give the flags for columns, segmenting and dictionary size to `paraphrase preprocess` instead"
+        raise UserError(f"is preprocessed already; {remedy}", recipe.data)
+    return Corpus.load(recipe.data)
+
+
+def _interrupted(run: Run, partial: Path) -> Path | None:
+    """The checkpoint that this very command left earlier, if it did. Another run's is not to be lost."""
+    if MODEL.holds(partial) and Run.read(partial)[0] == run:
+        return partial
+    if MODEL.holds(partial) and not _is_from_sample(partial):
+        raise UserError("holds an unfinished run; add --resume to finish it, or --overwrite to drop it", partial)
+    return None
 
 
 def _first_model(job: Job, corpus: Corpus, differ: Differ, old: Model | None, settings: Settings) -> Model:
@@ -136,6 +150,6 @@ def _is_from_sample(directory: Path) -> bool:
     return run.recipe.data == SAMPLE and not run.start
 
 
-def _unusual_segmenter(model: Model) -> Any:
+def _unusual_segmenter(model: Model) -> SegmenterName | None:
     """Left unset, the segmenter is chosen for each file, which lets segmented data in."""
     return None if model.segmenter.name == "jieba-rs" else model.segmenter.name

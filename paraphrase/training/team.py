@@ -1,11 +1,14 @@
 """Several processes training one model through `paddle.distributed`: gloo on CPUs, NCCL on GPUs."""
 
+import io
 import logging
 import multiprocessing
 import os
 import re
 import threading
+import warnings
 from collections.abc import Callable
+from contextlib import redirect_stderr
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,8 +30,10 @@ class Team:
         """The team that Paddle's launcher started, if it did, with this machine's cores shared out."""
         team = cls(paddle.distributed.get_rank(), paddle.distributed.get_world_size())
         if team.size > 1:
-            os.environ.setdefault("PADDLE_DISTRI_BACKEND", "gloo" if paddle.get_device() == "cpu" else "nccl")
-            paddle.distributed.init_parallel_env()
+            os.environ.setdefault("PADDLE_DISTRI_BACKEND", _backend())
+            paddle.disable_signal_handler()  # it prints a stack whenever the launcher ends a rank
+            with redirect_stderr(io.StringIO()):  # a banner of Paddle's own flags
+                paddle.distributed.init_parallel_env()
         use_threads(max(CORES // int(os.environ.get("PADDLE_LOCAL_SIZE", team.size)), 1))
         return team
 
@@ -56,10 +61,15 @@ class Team:
 def spawn(work: Callable[[], None], count: int, gpu: bool | None) -> None:
     """Run `work` in `count` processes on this machine, on loopback. If one fails, all end."""
     use_device(gpu)
-    backend = "gloo" if paddle.get_device() == "cpu" else "nccl"
+    if paddle.distributed.get_world_size() > 1:
+        raise UserError("Paddle's launcher has started the trainers already; leave out --trainer_count")
+    for interface in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
+        os.environ.setdefault(interface, "lo")  # or they would look up this machine's name and use that address
+    os.environ.setdefault("PYTHONWARNINGS", "ignore")  # a rank imports Paddle before any code of ours runs
     verbose = logging.getLogger(__name__).isEnabledFor(logging.INFO)
     try:
-        paddle.distributed.spawn(_serve, (work, verbose), nprocs=count, backend=backend)
+        with warnings.catch_warnings(action="ignore"):
+            paddle.distributed.spawn(_serve, (work, verbose), nprocs=count, backend=_backend())
     except Exception as error:
         # Paddle hands back only the text of the rank's traceback.
         if mistake := re.search(r"UserError: (.*)", str(error)):
@@ -68,7 +78,13 @@ def spawn(work: Callable[[], None], count: int, gpu: bool | None) -> None:
         raise UserError(f"a trainer process failed ({cause}); run the same command again with --resume") from error
 
 
+def _backend() -> str:
+    return "gloo" if paddle.get_device() == "cpu" else "nccl"
+
+
 def _serve(work: Callable[[], None], verbose: bool) -> None:
+    """One rank. It ends with its parent, even one that was killed, so that no orphan goes on writing."""
+
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
