@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from embedding import downloads
-from embedding.console import AsJson, Encoding, Overwrite, application, run
+from embedding.console import AsJson, Encoding, Mirror, Overwrite, application, run
 from embedding.errors import UserError
 from embedding.word2vec.cli import train, update
 
@@ -23,7 +23,6 @@ Vectors = Annotated[Path | None, Option("--vectors", "-v", help=_VECTORS_HELP)]
 Dictionary = Annotated[Path | None, Option("--dict", help="The words of a Paddle table, if not beside it.")]
 Limit = Annotated[int | None, Option(help="Read only the first so many words.")]
 Count = Annotated[int, Option("-n", help="Words in each answer.")]
-Mirror = Annotated[str | None, Option(help="An address that serves the same file names. Also GAIXIE_MIRROR.")]
 
 app = application("Train, update, convert and explore Chinese word vectors.")
 app.command()(train)
@@ -163,8 +162,7 @@ def download(
 ) -> None:
     """Fetch published vectors, and print their paths."""
     if name is None:
-        for choice, resource in downloads.VECTORS.items():
-            print(f"{choice:<15}{resource.description}\n{'':<15}licence: {resource.licence}")
+        print(downloads.catalogue(downloads.VECTORS))
     else:
         print(*downloads.fetch(downloads.choose(name, downloads.VECTORS), output, mirror), sep="\n")
 

@@ -14,6 +14,7 @@ from embedding.errors import UserError
 Encoding = Annotated[str | None, typer.Option(help="Encoding of the text files; detected by default.")]
 UserDict = Annotated[Path | None, typer.Option(help="Terms to keep as single words, one a line.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result in the same place.")]
+Mirror = Annotated[str | None, typer.Option(help="An address that serves the same file names. Also GAIXIE_MIRROR.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _EXTRAS = {"fastapi": "serve", "uvicorn": "serve", "matplotlib": "plot", "noto_cjk_sans_otc": "plot"}

@@ -51,6 +51,11 @@ VECTORS = {
 }
 
 
+def catalogue(resources: Mapping[str, Resource]) -> str:
+    """The choices, each with its licence."""
+    return "\n".join(f"{name:<15}{r.description}\n{'':<15}licence: {r.licence}" for name, r in resources.items())
+
+
 def choose(name: str, resources: Mapping[str, Resource]) -> Resource:
     """The resource of that name."""
     if name.lower() not in resources:

@@ -1,11 +1,14 @@
 """The `paraphrase` command. Each command imports what it needs, so that help appears at once."""
 
 from embedding.console import application, run
+from paraphrase.cli.augmenting import augment
+from paraphrase.cli.downloading import download
 from paraphrase.cli.generating import bleu, evaluate, generate
+from paraphrase.cli.serving import serve
 from paraphrase.cli.training import preprocess, train
 
 app = application("Train a Chinese paraphrase model, and reword questions with it.")
-for command in (preprocess, train, generate, evaluate, bleu):
+for command in (preprocess, train, generate, evaluate, bleu, augment, serve, download):
     app.command()(command)
 
 

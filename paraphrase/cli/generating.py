@@ -33,12 +33,17 @@ def generate(
     keep: Keep = None,
     keep_file: KeepFile = None,
     form: Annotated[Format, Option("--format", help="`paddle` is the demo's result file.")] = "text",
+    attention: Annotated[
+        Path | None, Option(help="Draw one sentence's attention into this .png, .svg or .pdf file.")
+    ] = None,
     encoding: Encoding = None,
 ) -> None:
     """Reword sentences, best first. Where few rewordings can be trusted, few are given."""
     if not texts and file is None and sys.stdin.isatty():
         raise UserError("there is nothing to reword; give sentences, or a file with -i")
     terms = kept_terms(keep, keep_file, encoding)
+    if attention and (len(texts or ()) != 1 or file or terms or beam_size):
+        raise UserError("--attention draws one sentence; give exactly one, without -i, --keep or --beam-size")
     paraphraser = load_paraphraser(model)
     numbered = enumerate(_inputs(texts or [], file, encoding))
     while chunk := list(islice(numbered, _LINES_AT_ONCE)):
@@ -49,6 +54,10 @@ def generate(
         answers = paraphraser.generate(usable, n, keep=terms, beam_size=beam_size)
         for (index, text), results in zip(chunk, answers, strict=True):
             print(render(index, text, results, form, paraphraser.model.segmenter, greedy=beam_size == 1))
+    if attention and texts:
+        from paraphrase.attention import draw_attention
+
+        draw_attention(paraphraser.attention(next(_inputs(texts, None, encoding))), attention)
 
 
 def evaluate(

@@ -199,7 +199,8 @@ def _delimiter(sample: list[str], path: Path) -> str:
             return 0
         return sum(len(cells) > 1 for cells in rows) / max(len(rows), 1)
 
-    if 2 * sum("\t" in line.strip() for line in sample) >= len(sample):
+    # A tab that opens a quoted cell only keeps a spreadsheet from reading the cell as a formula or a number.
+    if 2 * sum("\t" in re.sub(r'(^|,)"\t', "", line.strip()) for line in sample) >= len(sample):
         return "\t"
     best = max(";|,", key=parted)
     return best if parted(best) >= (0.5 if suffix(path) in (".csv", ".tsv") else 0.9) else "\t"

@@ -1,0 +1,70 @@
+"""The JSON that the server takes and gives, with its limits. The OpenAPI description is made from these."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+
+from paraphrase.limits import MAX_CHARACTERS, MAX_RESULTS, is_too_long
+
+MAX_TEXTS = 1000
+MAX_TERMS = 1000
+MAX_TOTAL_RESULTS = 5000  # the search's work grows with the sentences times n
+
+
+def _within_limit(text: str) -> str:
+    if is_too_long(text):
+        raise ValueError(f"is over {MAX_CHARACTERS} characters; split it")
+    return text
+
+
+Text = Annotated[str, Field(max_length=10 * MAX_CHARACTERS)]
+Sentence = Annotated[Text, AfterValidator(_within_limit)]
+
+
+class Query(BaseModel, extra="forbid", strict=True):
+    texts: list[Sentence] = Field(
+        max_length=MAX_TEXTS,
+        description=f"Up to {MAX_TEXTS:,} sentences of up to {MAX_CHARACTERS} characters.",
+        examples=[["怎么申请退款"]],
+    )
+    n: int = Field(5, ge=1, le=MAX_RESULTS, description=f"The most paraphrases for each, up to {MAX_RESULTS}.")
+    keep: list[Sentence] = Field([], max_length=MAX_TERMS, description="Terms that must stay unchanged.")
+    mark: bool = Field(False, description="Whether to give each paraphrase's `parts`.")
+
+    @model_validator(mode="after")
+    def _is_modest(self) -> Self:
+        if len(self.texts) * self.n > MAX_TOTAL_RESULTS:
+            raise ValueError(f"asks for over {MAX_TOTAL_RESULTS:,} paraphrases; send fewer texts, or lower n")
+        return self
+
+
+class Part(BaseModel):
+    text: str
+    changed: bool = Field(description="Whether these words are new or moved.")
+
+
+class Rewrite(BaseModel):
+    text: str
+    score: float = Field(description="A log-probability; nearer to 0 is better.")
+    parts: list[Part] | None = Field(None, description="The text in runs of words, if `mark` was asked for.")
+
+
+class Result(BaseModel):
+    source: str
+    paraphrases: list[Rewrite] = Field(description="Best first; fewer than n, or none, where no more can be trusted.")
+
+
+class Answer(BaseModel):
+    results: list[Result] = Field(description="One for each text, in order.")
+
+
+class Pairs(BaseModel, extra="forbid"):
+    pairs: list[tuple[Text, Text]] = Field(description="Each a source and its paraphrase.")
+
+
+class Health(BaseModel):
+    status: str = Field(description="Always `ok`.")
+
+
+class Refusal(BaseModel):
+    detail: str = Field(description="The cause and its remedy.")

@@ -1,0 +1,359 @@
+"""Expanding tables, with a stand-in for the model wherever the logic is augment's own."""
+
+import csv
+import datetime
+import errno
+import gzip
+import json
+import math
+import os
+import random
+import signal
+import subprocess
+import sys
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+from openpyxl import Workbook, load_workbook
+
+from embedding.storage import writer_lock
+from paraphrase.augment import expansion, questions, writing
+from paraphrase.augment.nearness import LabelledRows
+from paraphrase.corpus.tables import read_table
+from paraphrase.search import Paraphrase
+
+ROWS = [
+    ["id", "问题", "意图", "答案"],
+    ["007", "怎么申请退款", "退款", "在订单页点退款，三天内到账"],
+    ["008", "退款多久到账", "退款", "三天内"],
+    ["009", "怎么修改密码", "密码", "在设置里"],
+]
+EXPECTED = [
+    [*ROWS[0], "source_text", "score"],
+    [*ROWS[1], "", ""],
+    ["007", "如何申请退款", *ROWS[1][2:], "怎么申请退款", "-0.5"],
+    [*ROWS[2], "", ""],
+    [*ROWS[3], "", ""],
+    ["009", "如何修改密码", *ROWS[3][2:], "怎么修改密码", "-0.5"],
+]
+CLEAN = "".join(",".join(row) + "\n" for row in ROWS)
+FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@A1", '=HYPERLINK("x","y")', "＝1+1", "#N/A"]
+
+
+def reword(texts, **_):
+    return [[Paraphrase(text.replace("怎么", "如何"), -0.5)] * ("怎么" in text) for text in texts]
+
+
+def cells(path):
+    table = read_table(path)
+    return [table.header, *([row.text(column) for column in range(table.width)] for row in table.rows)]
+
+
+def save(path, rows):
+    if path.suffix == ".xlsx":
+        workbook = Workbook()
+        for row in rows:
+            workbook.active.append(row)
+        workbook.save(path)
+    elif path.suffix == ".jsonl":
+        path.write_text("".join(json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:]))
+    else:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, delimiter="," if path.suffix == ".csv" else "\t").writerows(rows)
+    return path
+
+
+@pytest.fixture
+def augment(paraphrase, monkeypatch, tmp_path):
+    monkeypatch.setattr("paraphrase.cli.augmenting.load_paraphraser", lambda _: SimpleNamespace(generate=reword))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "faq.csv").write_text(CLEAN, "utf-8")
+    return lambda *arguments, **options: paraphrase("augment", *arguments, **options)
+
+
+@pytest.mark.parametrize("source", ["csv", "tsv", "jsonl", "xlsx"])
+@pytest.mark.parametrize("target", ["csv", "tsv", "jsonl", "xlsx"])
+def test_every_format_to_every_format(augment, tmp_path, source, target):
+    augment(save(tmp_path / f"常见 问题.{source}", ROWS), "-o", f"out.{target}")
+    assert cells(tmp_path / f"out.{target}") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode("gb18030"),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.replace(",", ";").encode("utf-8-sig"),
+        CLEAN.replace("\n", "\n,,,\n").encode(),
+        CLEAN.replace("\n", ",,\n").encode(),
+        f"客服问题表,,,\n\n{CLEAN.strip()}".encode(),
+        gzip.compress(CLEAN.encode(), mtime=0),
+    ],
+    ids=["gb18030", "unicode-text", "semicolons", "empty-rows", "empty-columns", "title", "gzip"],
+)
+def test_files_as_people_save_them(augment, tmp_path, data):
+    (tmp_path / "faq.csv").write_bytes(data)
+    augment("faq.csv", "-o", "out.csv")
+    assert cells(tmp_path / "out.csv") == EXPECTED
+
+
+def test_plain_lines_in_and_out(augment, tmp_path):
+    (tmp_path / "in.txt").write_text("怎么退款\n\n好\n😀\n", "utf-8")
+    augment("in.txt", "-o", "out.txt")
+    assert (tmp_path / "out.txt").read_text("utf-8") == "怎么退款\n如何退款\n好\n😀\n"
+    assert "sentences alone" in augment("faq.csv", "-o", "faq.txt").err
+
+
+def test_titles_late_columns_and_taken_names_are_kept(augment, tmp_path):
+    (tmp_path / "in.csv").write_text("问题表,\n问题,score\n怎么退款,3\n能退吗,4,多出的一格\n在哪里,5\n", "utf-8")
+    augment("in.csv", "-o", "out.csv")
+    lines = (tmp_path / "out.csv").read_text("utf-8").splitlines()
+    assert lines[:2] == ["\ufeff问题表,", "问题,score,column3,source_text,score_2"]
+    assert "能退吗,4,多出的一格,," in lines
+
+
+def test_values_keep_their_types(augment, tmp_path):
+    day = datetime.datetime(2024, 5, 1)
+    augment(save(tmp_path / "in.xlsx", [["text", "day", "views"], ["怎么退款", day, 1.5]]), "-o", "out.xlsx")
+    assert list(load_workbook("out.xlsx").active.values)[2] == ("如何退款", day, 1.5, "怎么退款", -0.5)
+    save(tmp_path / "in.jsonl", [["text", "id", "tags", "note"], ["怎么退款", 10**18 + 1, ["a"], "\x0b"]])
+    augment("in.jsonl", "-o", "out.jsonl")
+    assert json.loads((tmp_path / "out.jsonl").read_bytes().splitlines()[1])["tags"] == ["a"]
+    augment("in.jsonl", "-o", "out.xlsx")
+    assert list(load_workbook("out.xlsx").active.values)[1][1:3] == ("1000000000000000001", '["a"]')
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "xlsx"])
+def test_formulas_stay_text_and_read_back_unchanged(augment, tmp_path, ending):
+    rows = [["问题", "备注"], *([f"{text}怎么算", text] for text in FORMULAS)]
+    output = tmp_path / f"out.{ending}"
+    augment(save(tmp_path / "in.jsonl", rows), "-o", output)
+    if ending == "xlsx":
+        assert {cell.data_type for row in load_workbook(output).active for cell in row} == {"s", "n"}
+    else:
+        with output.open(encoding="utf-8-sig", newline="") as file:
+            written = list(csv.reader(file, delimiter="," if ending == "csv" else "\t"))
+        assert not any(cell.startswith(tuple("=+-@＝")) for row in written for cell in row[:3])
+        assert written[2][3] == "-0.5"
+    augment(output, "-o", "again.jsonl")
+    again = [json.loads(line) for line in (tmp_path / "again.jsonl").read_bytes().splitlines()]
+    assert [[row["问题"], row["备注"]] for row in again if not row["source_text"]] == rows[1:]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "xlsx", "jsonl"])
+def test_awkward_cells_survive_however_late_they_come(augment, tmp_path, ending):
+    rng = random.Random(0)
+    odd = ["答" + "".join(rng.choices("\"\n\t,; ='好", k=4)) + "案" for _ in range(100)]
+    rows = [["问题", "答案"], *([f"问题{number}", answer] for number, answer in enumerate(["好"] * 1001 + odd))]
+    augment(save(tmp_path / "in.jsonl", rows), "-o", f"out.{ending}")
+    assert [row[:2] for row in cells(tmp_path / f"out.{ending}")] == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "found"),
+    [
+        ("怎么申请退款\t退款\n怎么修改密码\t密码\n", [], (0, 1)),
+        ("refund\t怎么申请退款\npassword\t怎么修改密码\n", [], (1, 0)),
+        ("怎么申请退款\t1\n退款多久到账\t1\n怎么修改密码\t2\n", [], (0, 1)),
+        ("1\t怎么申请退款\n2\t怎么修改密码\n", [], (1, None)),
+        ("Question\tAnswer\n怎么退款\t在订单页点退款就可以\n", [], (0, None)),
+        ("问题\t意图\t分类\n怎么退款\t退款\t售后\n", ["问题", "3"], (0, 2)),
+        ("问题\t意图\t分类\n怎么退款\t退款\t售后\n", [None, "none"], (0, None)),
+        ("说法\t去向\n怎么退款\t退款\n", ["说法", "去向"], (0, 1)),
+    ],
+)
+def test_columns_are_found(tmp_path, content, flags, found):
+    (tmp_path / "in.tsv").write_text(content, "utf-8")
+    table = questions.read_questions(tmp_path / "in.tsv", *flags)
+    assert (table.text, table.label) == found
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "message"),
+    [
+        ("标准问题\t相似问题\n怎么退款\t如何退款\n", [], "标准问题, 相似问题 with --text-column"),
+        ("怎么申请退款\t在订单页面点击退款按钮，三天之内就会到账\n", [], "--text-column"),
+        ("问题\t意图\t分类\n怎么退款\t退款\t售后\n", [], "意图, 分类 with --label-column"),
+        ("问题\t意图\n", [], "no rows"),
+        ("", [], "empty"),
+        ('{"text": ["怎么退款", "如何退款"]}\n', [], "line 1: has several values"),
+        (CLEAN, ["--text-column", "句"], "has no column"),
+        (CLEAN, ["--text-column", "2", "--label-column", "问题"], "name two"),
+        (CLEAN, ["-n", "0"], "-n is 0"),
+        (CLEAN, ["-o", "out.xls"], "names no table format"),
+        (CLEAN, ["--exclude", "missing.txt"], "no such file"),
+        (CLEAN + f"1,怎么退,退款,{'长' * 40_000}\n", ["-o", "out.xlsx"], "32,767 characters"),
+    ],
+    ids=range(12),
+)
+def test_mistakes_are_named(augment, tmp_path, content, flags, message):
+    (tmp_path / "in.txt").write_text(content, "utf-8")
+    assert message in augment("in.txt", "-o", "out.csv", *flags, status=2).err
+    assert not list(tmp_path.glob("*out*"))
+
+
+def test_row_limits(augment, monkeypatch):
+    monkeypatch.setattr(writing, "_SHEET_ROWS", 10)
+    assert "lower -n" in augment("faq.csv", "-o", "out.xlsx", status=2).err
+    monkeypatch.setattr(questions, "MAX_ROWS", 2)
+    assert "over 2 rows" in augment("faq.csv", "-o", "out.csv", status=2).err
+
+
+def test_long_and_unlabelled_rows_are_kept_and_reported(augment, tmp_path):
+    save(tmp_path / "in.csv", [*ROWS, ["10", "怎么" * 101, "退款", ""], ["11", "怎么开发票", "", ""]])
+    messages = augment("in.csv", "-o", "out.csv").err
+    assert "line 5: over 200 characters" in messages
+    assert "line 6: no label" in messages
+    assert [row[1] for row in cells(tmp_path / "out.csv")[-3:]] == ["怎么" * 101, "怎么开发票", "如何开发票"]
+
+
+def test_results_are_sifted_and_counted(monkeypatch):
+    monkeypatch.setattr(expansion, "_ROWS_AT_ONCE", 2)
+    offers = {
+        "怎么申请退款": ["退款多久到账呢？", "如何申请退款", "咋申请退款", "怎么申请修改密码"],
+        "退款多久到账": [],
+        "怎样申请退款": ["如何申请退款啊"],
+        "怎么修改密码": ["如何修改密码"],
+    }
+    result = expansion.expand(
+        list(offers),
+        ["退款", "退款", "退款", "密码"],
+        lambda texts: [[Paraphrase(offer, -1) for offer in offers[text]] for text in texts],
+        ["咋 申请退款！"],
+    )
+    assert [[added.text for added in row] for row in result.added] == [["如何申请退款"], [], [], ["如何修改密码"]]
+    assert [line.split() for line in result.summary().splitlines()] == [
+        ["rows", "added", "repeated", "off-label", "excluded", "label"],
+        ["3", "1", "2", "1", "1", "退款"],
+        ["1", "1", "0", "0", "0", "密码"],
+        ["4", "2", "2", "1", "1", "(all)"],
+    ]
+
+
+@pytest.mark.parametrize("content", ["如何申请退款？\n", "id,a,b\n1,你好,如何申请退款\n", '{"q": ["如何申请退款"]}\n'])
+def test_a_test_set_of_any_shape_is_excluded(augment, tmp_path, content):
+    (tmp_path / "test.txt").write_text(content, "gb18030")
+    augment("faq.csv", "-o", "out.csv", "--exclude", "test.txt")
+    assert cells(tmp_path / "out.csv") == EXPECTED[:2] + EXPECTED[3:]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_index_agrees_with_comparing_every_row(seed):
+    rng = random.Random(seed)
+    rows = ["".join(rng.choices("怎么退款密码改申请a𠀀", k=rng.randint(0, 8))) for _ in range(100)]
+    labels = rng.choices("abcdefg", k=len(rows))
+    sources = rng.choices(range(len(rows)), k=200)
+    texts = [rows[source][rng.randint(0, 3) :] + rng.choice(["", "新", *rows]) for source in sources]
+
+    def grams(text):
+        return {*text, *(text[at : at + 2] for at in range(len(text) - 1))}
+
+    sets = [grams(row) for row in rows]
+    holders = Counter(gram for row in sets for gram in row)
+
+    def mass(features):
+        return sum((1 + math.log((1 + len(rows)) / (1 + holders[gram]))) ** 2 for gram in features)
+
+    norms = [mass(row) ** 0.5 or 1 for row in sets]
+
+    def is_stray(text, source):
+        best = Counter()
+        for row, norm, label in zip(sets, norms, labels, strict=True):
+            best[label] = max(best[label], mass(row & text) / norm)
+        return max(best.values()) > best[labels[source]] + 1e-5
+
+    expected = list(map(is_stray, map(grams, texts), sources))
+    assert 0 < sum(expected) < len(expected)
+    assert LabelledRows(rows, labels).strays(texts, sources).tolist() == expected
+
+
+def test_rows_without_a_word_and_no_results_at_all():
+    index = LabelledRows(["", ""], ["a", "b"])
+    assert index.strays(["退款"], [0]).tolist() == [False]
+    assert index.strays([], []).tolist() == []
+
+
+def test_inputs_are_never_replaced(augment, tmp_path):
+    (tmp_path / "link.csv").symlink_to("faq.csv")
+    os.link("faq.csv", "hard.csv")
+    (tmp_path / "test.txt").write_text("你好\n", "utf-8")
+    for output in ("faq.csv", "link.csv", "hard.csv", "test.txt", "new/../faq.csv"):
+        assert "is an input" in augment("faq.csv", "-o", output, "--exclude", "test.txt", "--overwrite", status=2).err
+    assert (tmp_path / "faq.csv").read_text("utf-8") == CLEAN
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.jsonl"])
+def test_only_an_earlier_output_is_replaced_unasked(augment, tmp_path, name):
+    save(tmp_path / name, ROWS)
+    assert "--overwrite" in augment("faq.csv", "-o", name, status=2).err
+    augment("faq.csv", "-o", name, "--overwrite")
+    augment("faq.csv", "-o", name)
+    assert cells(tmp_path / name) == EXPECTED
+
+
+def test_a_full_disk_leaves_the_earlier_output(augment, tmp_path, monkeypatch):
+    def fail(_, file):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    augment("faq.csv", "-o", "out.csv")
+    monkeypatch.setitem(writing._WRITERS, ".csv", fail)
+    assert "No space" in augment("faq.csv", "-o", "out.csv", status=2).err
+    assert cells(tmp_path / "out.csv") == EXPECTED
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["faq.csv", "out.csv"]
+
+
+def test_a_kill_while_writing_leaves_the_earlier_output(augment, tmp_path):
+    augment("faq.csv", "-o", "out.csv")
+    script = """
+import os, pathlib
+from paraphrase.augment import job, questions, writing
+writing._WRITERS[".csv"] = lambda sheet, file: (file.write(b"half"), file.flush(), os.kill(os.getpid(), 9))
+table = questions.read_questions(pathlib.Path("faq.csv"), label_column="none")
+job.augment(table, pathlib.Path("out.csv"), lambda texts: [[] for _ in texts], 5)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    assert cells(tmp_path / "out.csv") == EXPECTED
+    augment("faq.csv", "-o", "out.csv")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["faq.csv", "out.csv"]
+
+
+def test_a_second_writer_is_refused(tmp_path):
+    script = "from paraphrase.cli import augmenting as a, main; a.load_paraphraser = Mock(); main()"
+    command = [sys.executable, "-c", f"from unittest.mock import Mock; {script}", "augment"]
+    with writer_lock(tmp_path / "out.csv"):
+        run = subprocess.run([*command, save(tmp_path / "in.csv", ROWS), "-o", tmp_path / "out.csv"], stderr=-1)
+    assert (run.returncode, b"another command" in run.stderr) == (2, True)
+
+
+def test_damaged_tables_give_a_result_or_a_message(tmp_path):
+    from embedding import UserError
+    from paraphrase.augment.job import augment
+
+    rng, outcomes = random.Random(0), Counter()
+    cleans = [save(tmp_path / f"clean.{ending}", ROWS) for ending in ("csv", "tsv", "jsonl")]
+    pieces = [b"", b"\n", b"\t", b",", b'"', b"=", b"\x0b", b"null", b"NaN", b"[1]", b"\xff", b"9" * 30]
+    for _ in range(int(os.environ.get("GAIXIE_FUZZ", "150"))):
+        clean = rng.choice(cleans)
+        data = bytearray(clean.read_bytes())
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randint(0, len(data))
+            data[at : at + rng.choice([0, 1, 3, 6, 30])] = rng.choice(pieces)
+        (path := clean.with_stem("damaged")).write_bytes(data)
+        try:
+            table = questions.read_questions(path)
+        except UserError:
+            outcomes["refused"] += 1
+            continue
+        result = augment(table, tmp_path / f"out{rng.choice(list(writing._WRITERS))}", reword, 1)
+        assert sum(counts["rows"] for counts in result.counts.values()) == len(table.rows)
+        outcomes["expanded"] += 1
+    assert outcomes.keys() == {"refused", "expanded"}
+
+
+def test_with_a_real_model(paraphrase, model_dir, tmp_path):
+    paraphrase("augment", save(tmp_path / "in.csv", ROWS), "-o", tmp_path / "out.csv", "--model", model_dir)
+    added = {row[1] for row in cells(tmp_path / "out.csv")[1:] if row[4]}
+    offered = paraphrase("generate", *(row[1] for row in ROWS[1:]), "--model", model_dir, "--format", "tsv").out
+    assert added and added <= set(offered.split())
