@@ -1,4 +1,4 @@
-"""Fixtures for the tests of `embedding`."""
+"""Fixtures for the tests of both packages."""
 
 import os
 import random
