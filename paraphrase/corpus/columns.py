@@ -35,6 +35,8 @@ def without_sentences(table: Table, verdict: int | None) -> set[int]:
     described = {column for role in ("label", "grade", "intent", "other") for column in table.named(role)}
     if verdict is not None:
         described.add(verdict)
+    if not table.head:
+        raise UserError("has a header but no rows; add some", table.path)
     filled = [column for column in range(table.width) if table.values(column)]
     worded = [column for column in filled if column not in described and not _is_numeric(table.values(column))]
     texts = _sentence_columns(table, worded)
@@ -52,9 +54,8 @@ def without_sentences(table: Table, verdict: int | None) -> set[int]:
 
 
 def _holds_verdicts(table: Table, column: int) -> bool:
-    values = table.values(column)
-    is_verdict = [value.lower() in VERDICTS for value in values]
-    return column not in table.named("other") and 2 * len(values) >= len(table.head) and _most(is_verdict)
+    is_verdict = [value.lower() in VERDICTS for value in table.values(column)]
+    return column not in table.named("other") and _is_full(table, column) and fmean(is_verdict) > 0.5
 
 
 def _sentence_columns(table: Table, worded: list[int]) -> list[int]:
@@ -69,22 +70,22 @@ def _sentence_columns(table: Table, worded: list[int]) -> list[int]:
 def _looks_like_labels(table: Table, column: int, worded: list[int]) -> bool:
     """Labels and answers are not Chinese, or not questions, where their neighbours are; or they are much shorter."""
     values = table.values(column)
-    if 2 * len(values) < len(table.head):
+    if not _is_full(table, column):
         return False  # the last members of the larger groups
     neighbours = [table.values(other) for other in worded[:3]]
-    asking = _share_of_questions(values)
-    if _is_foreign(table, column, worded):
+    asking = [_share_of_questions(cells) > 0.75 for cells in neighbours]
+    if _is_foreign(table, column, worded) or (len(values) > 2 and any(asking) and _share_of_questions(values) < 0.25):
         return True
-    if len(values) > 2 and asking < 0.25 and max(map(_share_of_questions, neighbours)) > 0.75:
-        return True
-    repeats = len(set(values)) <= 0.7 * len(values) and asking < 0.5
+    repeats = len(set(values)) <= 0.7 * len(values)
+    if repeats and all(asking):
+        return False  # a standard question beside each of its wordings
     return _mean_length(values) < (0.7 if repeats else 0.45) * max(map(_mean_length, neighbours))
 
 
 def _is_foreign(table: Table, column: int, among: list[int]) -> bool:
     """Whether a column that most rows fill has no Chinese, though another has."""
     chinese = [other for other in among if any(map(has_han, table.values(other)))]
-    return bool(chinese) and column not in chinese and 2 * len(table.values(column)) >= len(table.head)
+    return bool(chinese) and column not in chinese and _is_full(table, column)
 
 
 def _may_grade(table: Table, column: int, texts: list[int]) -> bool:
@@ -101,6 +102,10 @@ def _may_grade(table: Table, column: int, texts: list[int]) -> bool:
     return not (is_distinct and all(map(str.isdecimal, values)) and (leads or len(values) > _MAX_VERDICT_WORDS + 1))
 
 
+def _is_full(table: Table, column: int) -> bool:
+    return 2 * len(table.values(column)) >= len(table.head) > 0
+
+
 def _is_numeric(values: list[str]) -> bool:
     return all(map(NUMBER.fullmatch, values))
 
@@ -111,7 +116,3 @@ def _share_of_questions(values: list[str]) -> float:
 
 def _mean_length(values: list[str]) -> float:
     return fmean(map(len, values))
-
-
-def _most(flags: list[bool]) -> bool:
-    return 2 * sum(flags) > len(flags)

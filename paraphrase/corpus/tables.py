@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
 
 from embedding.errors import UserError
 from embedding.files import StrPath, open_bytes, read_lines, suffix
@@ -144,7 +142,9 @@ def _sheet_rows(path: Path) -> Iterator[Row]:
                 raise UserError(f"has data on several sheets ({titles}); save the one you want as its own file", path)
             for sheet in used:
                 yield from (Row(line, list(cells)) for line, cells in enumerate(sheet.iter_rows(values_only=True), 1))
-    except (BadZipFile, KeyError, ParseError) as error:
+    except UserError:
+        raise
+    except Exception as error:  # damage surfaces as an error of zipfile, zlib, the XML parser or openpyxl
         raise UserError("is not a readable .xlsx workbook; unpack it, or save it again", path) from error
 
 

@@ -67,6 +67,7 @@ def spawn(work: Callable[[], None], count: int, gpu: bool | None) -> None:
         os.environ.setdefault(interface, "lo")  # or they would look up this machine's name and use that address
     os.environ.setdefault("PYTHONWARNINGS", "ignore")  # a rank imports Paddle before any code of ours runs
     verbose = logging.getLogger(__name__).isEnabledFor(logging.INFO)
+    logging.disable(logging.INFO)  # Paddle logs the ports that it picks
     try:
         with warnings.catch_warnings(action="ignore"):
             paddle.distributed.spawn(_serve, (work, verbose), nprocs=count, backend=_backend())
@@ -76,6 +77,8 @@ def spawn(work: Callable[[], None], count: int, gpu: bool | None) -> None:
             raise UserError(mistake[1]) from None
         cause = str(error).strip().splitlines()[-1]
         raise UserError(f"a trainer process failed ({cause}); run the same command again with --resume") from error
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def _backend() -> str:

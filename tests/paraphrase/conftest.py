@@ -2,6 +2,8 @@
 
 import io
 import logging
+import os
+import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
@@ -39,6 +41,19 @@ def paraphrase():
         return Outcome(status, out.getvalue(), err.getvalue())
 
     return paraphrase
+
+
+@pytest.fixture(scope="session")
+def script():
+    """Run a program that must succeed, with the shell scripts using this interpreter. Gives its output."""
+
+    def script(*command):
+        environment = os.environ | {"GAIXIE_PYTHON": sys.executable}
+        run = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+        assert run.returncode == 0, run.stderr
+        return run.stdout
+
+    return script
 
 
 @pytest.fixture(scope="session")
