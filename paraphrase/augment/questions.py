@@ -61,6 +61,8 @@ def read_questions(
     usual = {text: "text", label: "label"}
     given = [*header, *[""] * width][:width]
     names = distinct([name or usual.get(column, f"column{column + 1}") for column, name in enumerate(given)])
+    if table.header is None and width > 1:
+        log.info("%s seems to have no header; if it has one, name its column with --text-column", path)
     log.info("sentences: column %s; labels: %s", names[text], "none" if label is None else f"column {names[label]}")
     return Questions(path, table.titles, names, rows, text, label)
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 _BATCH_SENTENCES = 256  # a batch closes at this size, so that a short request never waits long
 _MAX_WAITING_SENTENCES = 20_000
+_PAUSE_SECONDS, _MAX_PAUSES = 0.002, 10
 
 
 class Overloaded(Exception):
@@ -20,7 +21,7 @@ class _Job(NamedTuple):
 
 
 class Batcher:
-    """Requests that arrive while the model is busy go together next. There is no timer, so a lone one never waits."""
+    """Requests that arrive while the model is busy go together next. A lone client never waits for company."""
 
     def __init__(self, generate: Callable[..., list[Any]]) -> None:
         self._generate = generate
@@ -39,7 +40,18 @@ class Batcher:
 
     async def _work(self) -> None:
         while self._waiting:
-            await self._run(self._take())
+            await self._run(batch := self._take())
+            if len(batch) > 1:
+                await self._await_returns(len(batch))
+
+    async def _await_returns(self, answered: int) -> None:
+        """Clients that were just answered often ask again at once, and one full batch costs less than two halves."""
+        expected = len(self._waiting) + answered
+        for pause in range(_MAX_PAUSES):
+            before = len(self._waiting)
+            await asyncio.sleep(_PAUSE_SECONDS)
+            if len(self._waiting) >= expected or (pause and len(self._waiting) == before):
+                return
 
     def _take(self) -> list[_Job]:
         """The oldest request, and later ones with its options."""
