@@ -6,6 +6,7 @@ character 1- to 3-grams, with scikit-learn's defaults. Repeating each example sh
 """
 
 import random
+import warnings
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean, stdev
@@ -61,6 +62,7 @@ def main(
     seeds: int = 5,
 ) -> None:
     """Print a Markdown table of accuracies: the mean and standard deviation over the seeds."""
+    warnings.filterwarnings("ignore", "The number of unique classes")  # one example of each is the point
     paraphraser, intents = Paraphraser.load(model), read_intents(data / "tables/bq_dev.csv")
     print(f"| Examples ({len(intents)} intents) | Test rows | Added each | As it is | Repeated | Expanded | Gain |")
     print(f"{'|---' * 7}|")

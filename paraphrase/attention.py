@@ -27,7 +27,11 @@ def attention_map(source: Sequence[str], result: Sequence[str], weights: np.ndar
     figure = Figure(figsize=(scale * _CELL_INCHES * len(source), scale * _CELL_INCHES * len(result)), dpi=150)
     axes = figure.add_axes((0, 0, 1, 1))  # the labels lie outside, and saving takes them in
     image = axes.imshow(weights, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    style: dict[str, Any] = {"fontproperties": chinese_font([*source, *result]), "fontsize": 12 * scale, "parse_math": False}
+    style: dict[str, Any] = {
+        "fontproperties": chinese_font([*source, *result]),
+        "fontsize": 12 * scale,
+        "parse_math": False,
+    }
     axes.set_xticks(range(len(source)), source, rotation=45, ha="left", rotation_mode="anchor", **style)
     axes.set_yticks(range(len(result)), result, **style)
     axes.tick_params(length=0, labeltop=True, labelbottom=False)

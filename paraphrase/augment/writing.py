@@ -1,10 +1,13 @@
 """Writing a table in any format, so that a spreadsheet shows its text as text."""
 
 import csv
+import errno
 import io
 import json
 import re
+import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -53,9 +56,9 @@ def write_delimited(sheet: Sheet, file: IO[bytes], delimiter: str = ",") -> None
     ]
     # The tab must be quoted, and a TSV file must show from its first line that it quotes.
     special = re.compile(r'[\t\r\n"]' if delimiter == "\t" else r"\t")
-    quoting = csv.QUOTE_ALL if any(special.search("".join(cells)) for cells in lines) else csv.QUOTE_MINIMAL
+    quoted = any(special.search("".join(cells)) for cells in lines)
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-    csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator="\r\n").writerows(lines)
+    csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL).writerows(lines)
     text.detach()
 
 
@@ -72,6 +75,7 @@ def write_lines(sheet: Sheet, file: IO[bytes]) -> None:
 
 
 def write_workbook(sheet: Sheet, file: IO[bytes]) -> None:
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
@@ -94,9 +98,17 @@ def write_workbook(sheet: Sheet, file: IO[bytes]) -> None:
         cell.data_type, cell.quotePrefix = "s", True  # or openpyxl would store a formula, or the error #N/A
         return cell
 
-    for cells in sheet.lines():
-        worksheet.append([stored(value) for value in cells])
-    workbook.save(file)
+    packed = io.BytesIO()  # a half-written archive would complain as it is collected
+    try:
+        for cells in sheet.lines():
+            worksheet.append([stored(value) for value in cells])
+        workbook.save(packed)
+    except SerialisationError as error:  # lxml's name for a failed write
+        raise OSError(errno.EIO, f"cannot draft the worksheet ({error})", tempfile.gettempdir()) from error
+    finally:
+        with suppress(Exception):  # so would an open worksheet
+            worksheet.close()
+    file.write(packed.getbuffer())
 
 
 def _as_text(cell: Any) -> str:

@@ -2,7 +2,6 @@
 
 import csv
 import datetime
-import errno
 import gzip
 import json
 import math
@@ -17,8 +16,9 @@ from types import SimpleNamespace
 import pytest
 from openpyxl import Workbook, load_workbook
 
+from embedding import UserError
 from embedding.storage import writer_lock
-from paraphrase.augment import expansion, questions, writing
+from paraphrase.augment import expansion, job, questions, writing
 from paraphrase.augment.nearness import LabelledRows
 from paraphrase.corpus.tables import read_table
 from paraphrase.search import Paraphrase
@@ -292,16 +292,22 @@ def test_only_an_earlier_output_is_replaced_unasked(augment, tmp_path, name):
     assert cells(tmp_path / name) == EXPECTED
 
 
-def test_a_full_disk_leaves_the_earlier_output(augment, tmp_path, monkeypatch):
-    def fail(_, file):
-        file.write(b"half")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    augment("faq.csv", "-o", "out.csv")
-    monkeypatch.setitem(writing._WRITERS, ".csv", fail)
-    assert "No space" in augment("faq.csv", "-o", "out.csv", status=2).err
-    assert cells(tmp_path / "out.csv") == EXPECTED
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["faq.csv", "out.csv"]
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_full_disk_leaves_the_earlier_output(augment, tmp_path, name):
+    augment("faq.csv", "-o", name)
+    save(tmp_path / "faq.csv", [["text"], *[["怎么退款"]] * 1000])
+    script = """
+import resource, types
+from paraphrase.cli import augmenting, main
+model = types.SimpleNamespace(generate=lambda texts, **_: [[] for _ in texts])
+augmenting.load_paraphraser = lambda _: model
+resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+main()
+"""
+    run = subprocess.run([sys.executable, "-B", "-c", script, "augment", "faq.csv", "-o", name], stderr=-1, text=True)
+    assert (run.returncode, "free space" in run.stderr, "Traceback" in run.stderr) == (2, True, False), run.stderr
+    assert cells(tmp_path / name) == EXPECTED
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["faq.csv", name]
 
 
 def test_a_kill_while_writing_leaves_the_earlier_output(augment, tmp_path):
@@ -328,9 +334,6 @@ def test_a_second_writer_is_refused(tmp_path):
 
 
 def test_damaged_tables_give_a_result_or_a_message(tmp_path):
-    from embedding import UserError
-    from paraphrase.augment.job import augment
-
     rng, outcomes = random.Random(0), Counter()
     cleans = [save(tmp_path / f"clean.{ending}", ROWS) for ending in ("csv", "tsv", "jsonl")]
     pieces = [b"", b"\n", b"\t", b",", b'"', b"=", b"\x0b", b"null", b"NaN", b"[1]", b"\xff", b"9" * 30]
@@ -346,7 +349,7 @@ def test_damaged_tables_give_a_result_or_a_message(tmp_path):
         except UserError:
             outcomes["refused"] += 1
             continue
-        result = augment(table, tmp_path / f"out{rng.choice(list(writing._WRITERS))}", reword, 1)
+        result = job.augment(table, tmp_path / f"out{rng.choice(list(writing._WRITERS))}", reword, 1)
         assert sum(counts["rows"] for counts in result.counts.values()) == len(table.rows)
         outcomes["expanded"] += 1
     assert outcomes.keys() == {"refused", "expanded"}
