@@ -43,7 +43,9 @@ def preprocess(recipe: Recipe) -> Corpus:
         source, target = (Dictionary.load(raw / name, recipe.encoding) for name in FILES)
     else:
         counts = [_count_words(splits["train"][:, side], tokens, offsets, len(words)) for side in (0, 1)]
-        source, target = (_dictionary(words, sum(counts) if recipe.merge else side, dict_size) for side in counts)
+        if recipe.merge:
+            counts = [counts[0] + counts[1]] * 2
+        source, target = (_dictionary(words, side, dict_size) for side in counts)
     sizes = [f"{len(splits[split]):,}" for split in SPLITS]
     log.info("kept %s pairs for training, %s for validation and %s for generation", *sizes)
     log.info("left out: %s", collector.losses())

@@ -178,8 +178,8 @@ def _delimited_rows(lines: Iterable[str], path: Path, sample: list[str]) -> Iter
     # Most TSV files quote nothing, and there a quotation mark is text.
     quoted = suffix(path) == ".csv" or delimiter != "\t" or _has_quoted_cells(sample)
     ended = ("\n" if line.startswith("sep=") and len(line) == 5 else line + "\n" for line in lines)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(ended, delimiter=delimiter, quoting=quoting, skipinitialspace=quoted, strict=True)
+    quote = '"' if quoted else None
+    reader = csv.reader(ended, delimiter=delimiter, quotechar=quote, skipinitialspace=quoted, strict=True)
     line = 1
     try:
         for cells in reader:

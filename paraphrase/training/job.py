@@ -9,7 +9,7 @@ from typing import Any
 
 from embedding.errors import UserError
 from embedding.storage import writer_lock
-from embedding.text import SegmenterName
+from embedding.text import Segmenter, SegmenterName
 from paraphrase.backend import use_device
 from paraphrase.config import Settings
 from paraphrase.corpus import prepared
@@ -117,7 +117,9 @@ def _corpus(recipe: Recipe, job: Job) -> Corpus:
     if job.recipe.keys() - {"data", "encoding", "merge"}:
         remedy = "give the flags for columns, segmenting and dictionary size to `paraphrase preprocess` instead"
         raise UserError(f"is preprocessed already; {remedy}", recipe.data)
-    return Corpus.load(recipe.data)
+    corpus = Corpus.load(recipe.data)
+    # Any terms in the recipe are those of a model that is being fine-tuned.
+    return replace(corpus, segmenter=Segmenter(corpus.segmenter.name, recipe.terms + corpus.segmenter.terms))
 
 
 def _interrupted(run: Run, partial: Path) -> Path | None:

@@ -5,10 +5,12 @@ import logging
 import multiprocessing
 import os
 import re
+import signal
+import sys
 import threading
 import warnings
-from collections.abc import Callable
-from contextlib import redirect_stderr
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,24 +63,40 @@ class Team:
 def spawn(work: Callable[[], None], count: int, gpu: bool | None) -> None:
     """Run `work` in `count` processes on this machine, on loopback. If one fails, all end."""
     use_device(gpu)
+    if paddle.get_device() == "cpu" and sys.platform != "linux":
+        raise UserError("Paddle joins CPU processes only on Linux; leave out --trainer_count, as one uses every core")
+    if paddle.get_device() != "cpu" and count > (gpus := paddle.device.cuda.device_count()):
+        raise UserError(f"--trainer_count is {count}, but each trainer needs a GPU of its own; give {gpus} or fewer")
     if paddle.distributed.get_world_size() > 1:
         raise UserError("Paddle's launcher has started the trainers already; leave out --trainer_count")
-    for interface in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
-        os.environ.setdefault(interface, "lo")  # or they would look up this machine's name and use that address
-    os.environ.setdefault("PYTHONWARNINGS", "ignore")  # a rank imports Paddle before any code of ours runs
     verbose = logging.getLogger(__name__).isEnabledFor(logging.INFO)
-    logging.disable(logging.INFO)  # Paddle logs the ports that it picks
+    with _starting_ranks():
+        ranks = paddle.distributed.spawn(_serve, (work, verbose), count, join=False, daemon=True, backend=_backend())
     try:
-        with warnings.catch_warnings(action="ignore"):
-            paddle.distributed.spawn(_serve, (work, verbose), nprocs=count, backend=_backend())
+        while not ranks.join():
+            pass
     except Exception as error:
         # Paddle hands back only the text of the rank's traceback.
         if mistake := re.search(r"UserError: (.*)", str(error)):
             raise UserError(mistake[1]) from None
         cause = str(error).strip().splitlines()[-1]
         raise UserError(f"a trainer process failed ({cause}); run the same command again with --resume") from error
+
+
+@contextmanager
+def _starting_ranks() -> Iterator[None]:
+    """What the ranks must inherit, since each imports Paddle before any code of ours runs."""
+    for interface in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
+        os.environ.setdefault(interface, "lo")  # or they would look up this machine's name and use that address
+    os.environ.setdefault("PYTHONWARNINGS", "ignore")
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C would crash gloo; the parent ends the ranks
+    logging.disable(logging.INFO)  # Paddle logs the ports that it picks
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
     finally:
         logging.disable(logging.NOTSET)
+        signal.signal(signal.SIGINT, on_interrupt)
 
 
 def _backend() -> str:

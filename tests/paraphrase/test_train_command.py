@@ -127,7 +127,8 @@ def test_fine_tuning_keeps_the_old_words_and_adds_the_new(train, model_dir):
     old, new = Model.load(model_dir), Model.load("model")
     assert new.source.words[: len(old.source)] == old.source.words
     assert "Apple Pay" in new.source
-    assert new.segmenter.terms == ("Apple Pay",)
+    train("--init_model_path", "model", "--data", STORED, "--save_dir", "again")
+    assert new.segmenter.terms == Model.load("again").segmenter.terms == ("Apple Pay",)
 
 
 def test_flags_override_the_file_and_the_model_tells_no_absolute_path(train, tmp_path):
