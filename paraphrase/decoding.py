@@ -7,40 +7,50 @@ import numpy as np
 from paraphrase import pointer
 from paraphrase.backend import paddle, to_host
 from paraphrase.dictionary import START, Dictionary
+from paraphrase.guards import critic
 from paraphrase.guards.constraints import Constrainer, excuse, permitted
 from paraphrase.guards.grammar import tag_ids
 from paraphrase.guards.judge import Judge
 from paraphrase.guards.source import Source
 from paraphrase.model import Model
-from paraphrase.network import START_TAG, Memory, Words
+from paraphrase.network import Memory, Words, start_tag
+
+
+class Decoder:
+    """A model under strict or loose guards, with all that its batches share."""
+
+    def __init__(self, model: Model, *, strict: bool) -> None:
+        self.model, self.strict = model, strict
+        self.outputs = model.outputs.words[: model.network.shape.actions(strict)]
+        self.said = Words(model.target.ids(self.outputs), tag_ids(self.outputs))  # as read back at the next step, [V]
+        self.classes = critic.classes(self.outputs)
+        self.constrain = Constrainer(self.outputs, model.substitutions, strict=strict)
 
 
 class Decoding:
     """The partial rewrites of one batch of sources; see `search.Steps`."""
 
-    def __init__(self, model: Model, constrainer: Constrainer, sources: Sequence[Source]) -> None:
-        self._model, self._outputs = model, len(model.outputs)
-        self._rules = constrainer(sources)
-        self._judges = [Judge(source, model.substitutions) for source in sources]
+    def __init__(self, decoder: Decoder, sources: Sequence[Source]) -> None:
+        model, size = decoder.model, len(sources)
+        self._decoder, self._first_copy = decoder, len(decoder.outputs)
+        self._rules = decoder.constrain(sources)
+        self._judges = [Judge(source, model.substitutions, strict=decoder.strict) for source in sources]
 
-        lengths = np.array([len(source.words) for source in sources])
-        present = np.arange(lengths.max()) < lengths[:, None]  # [B, S]
+        self.lengths = np.array([len(source.words) for source in sources])
+        present = np.arange(self.lengths.max()) < self.lengths[:, None]  # [B, S]
         words = [word for source in sources for word in source.words]
 
         def padded(values: np.ndarray) -> np.ndarray:
-            table = np.zeros(present.shape, np.int64)
+            table = np.zeros(present.shape + values.shape[1:], np.int64)
             table[present] = values
             return table
 
-        def read(dictionary: Dictionary) -> Words:
-            return Words(padded(dictionary.ids(words)), padded(tag_ids(words)))
+        tags, self._classes = padded(tag_ids(words)), padded(critic.classes(words))
+        self._copied = Words(padded(model.target.ids(words)), tags)
+        self._memory, self._state = model.network.encode(Words(padded(model.source.ids(words)), tags), self.lengths)
 
-        self._copied = read(model.target)
-        self._memory, self._state = model.network.encode(read(model.source), lengths)
-
-        size = len(sources)
         self._sentences = np.arange(size)
-        self._previous = Words(np.full((size, 1), START), np.full((size, 1), START_TAG))
+        self._previous = Words(np.full((size, 1), START), np.full((size, 1), start_tag(decoder.strict)))
         self._progress = pointer.Progress(present, np.full(size, -1), np.zeros(size, bool))
         self._excused = np.zeros_like(present)
 
@@ -48,11 +58,13 @@ class Decoding:
         rows = paddle.to_tensor(self._sentences)
         memory = Memory(*(paddle.gather(part, rows) for part in self._memory))
         marks = pointer.mark(*self._progress)[:, None]
-        logits, self._state, _ = self._model.network.decode(memory, self._state, self._previous, marks)
+        logits, self._state, self._attention = self._decoder.model.network.decode(
+            memory, self._state, self._previous, marks, strict=self._decoder.strict
+        )
         scores = to_host(logits)[:, 0]
         scores -= scores.max(axis=1, keepdims=True)
         scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))  # several times faster than Paddle's log_softmax
-        allowed = permitted(self._rules, self._sentences, *self._progress, self._excused, self._outputs)
+        allowed = permitted(self._rules, self._sentences, *self._progress, self._excused)
         return np.where(allowed, scores, np.float32(-np.inf))
 
     def advance(self, parents: np.ndarray, actions: np.ndarray) -> None:
@@ -60,15 +72,31 @@ class Decoding:
         self._sentences, self._excused = self._sentences[parents], self._excused[parents]
         excuse(self._rules, self._sentences, actions, self._excused)
 
-        copies, positions = actions >= self._outputs, np.maximum(actions - self._outputs, 0)
+        copies, positions = actions >= self._first_copy, np.maximum(actions - self._first_copy, 0)
         is_open = self._progress.open[parents]
         is_open[copies, positions[copies]] = False
         self._progress = pointer.Progress(is_open, np.where(copies, positions, self._progress.last[parents]), copies)
-        self._previous = Words(*(
-            np.where(copies, copied[self._sentences, positions], said.take(actions, mode="clip"))[:, None]
-            for copied, said in zip(self._copied, self._model.output_words, strict=True)
-        ))  # fmt: skip
+        ids, tags = (
+            np.where(copies, copied[self._sentences, positions], said.take(actions, mode="clip"))
+            for copied, said in zip(self._copied, self._decoder.said, strict=True)
+        )
+        self._previous = Words(ids[:, None], tags[:, None])
 
-    def finish(self, sentence: int, actions: list[int]) -> tuple[str, str, float] | None:
-        words, outputs = self._model.outputs.words, self._outputs
-        return self._judges[sentence]([words[action] if action < outputs else action - outputs for action in actions])
+    def penalties(self, sentences: np.ndarray, paths: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        if not self._decoder.strict:
+            return np.zeros(len(totals))
+        odds = critic.log_odds(critic.weights(), self._classes, self.lengths, self._decoder.classes, sentences, paths)
+        return critic.penalties(odds, totals, self.lengths[sentences])
+
+    def finish(self, sentence: int, path: list[int]) -> tuple[str, str] | None:
+        words, first_copy = self._decoder.outputs, self._first_copy
+        return self._judges[sentence]([words[step] if step < first_copy else step - first_copy for step in path])
+
+    def follow(self, source: list[str], result: list[str]) -> np.ndarray:
+        """Write a known result for the first source, and return the attention [result, source] at each word."""
+        copies, weights = pointer.origins(source, result), []
+        for action in np.where(copies >= 0, self._first_copy + copies, Dictionary(self._decoder.outputs).ids(result)):
+            self.scores()
+            weights.append(to_host(self._attention)[0, 0])
+            self.advance(np.zeros(1, np.int64), np.array([action]))
+        return np.array(weights)

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,9 @@ from safetensors.numpy import load_file, save
 from embedding.files import StrPath
 from embedding.text import Segmenter
 from paraphrase.dictionary import FILES, Dictionary
-from paraphrase.guards.grammar import tag_ids
 from paraphrase.guards.substitutions import Substitutions
 from paraphrase.locations import MODEL, check_trained
-from paraphrase.network import SOURCE_TABLE, TARGET_TABLE, Network, Shape, Words
+from paraphrase.network import SOURCE_TABLE, TARGET_TABLE, Network, Shape
 
 _DICTIONARIES = (*FILES, "output.dict")
 
@@ -29,11 +27,6 @@ class Model:
     outputs: Dictionary
     substitutions: Substitutions
     segmenter: Segmenter
-
-    @cached_property
-    def output_words(self) -> Words:
-        """How the decoder reads back each word that it says, [V]."""
-        return Words(self.target.ids(self.outputs.words), tag_ids(self.outputs.words))
 
     def describe(self) -> dict[str, Any]:
         """The model's fields in a manifest."""

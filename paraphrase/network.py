@@ -16,7 +16,6 @@ from paraphrase.guards.grammar import TAGS
 nn, F, Tensor = paddle.nn, paddle.nn.functional, paddle.Tensor
 
 SOURCE_TABLE, TARGET_TABLE = "_source_language_embedding", "_target_language_embedding"
-START_TAG, LOOSE_START_TAG = len(TAGS), len(TAGS) + 1
 _NEVER = -1e9
 
 
@@ -27,8 +26,18 @@ class Shape:
     width: int
     hidden: int
     learned_words: int
-    outputs: int
+    strict_outputs: int  # the words that strict guards could let a rewrite add
+    loose_outputs: int  # common words besides
     table_scale: float
+
+    def actions(self, strict: bool) -> int:
+        """V, the number of words to choose from. Strict rewriting pays for no others."""
+        return self.strict_outputs + (0 if strict else self.loose_outputs)
+
+
+def start_tag(strict: bool) -> int:
+    """The first word's tag tells the decoder whether to write a strictly faithful rewrite, or any."""
+    return len(TAGS) + strict
 
 
 class Words(NamedTuple):
@@ -46,6 +55,7 @@ class Batch(NamedTuple):
     previous: Words  # [B, T]: the word before each step
     marks: np.ndarray  # [B, T, MARKS, S]
     actions: np.ndarray  # [B, T]: the right ones, padded with -1
+    strict: bool
 
     @property
     def steps(self) -> int:
@@ -102,7 +112,7 @@ class Network(nn.Layer):
         self.decoder = nn.GRU(width, hidden)
         self.attention = _Pointer(hidden, width)
         self.blend = nn.Linear(hidden + 3 * width, hidden)
-        self.say = nn.Linear(hidden, shape.outputs)
+        self.say, self.say_loosely = nn.Linear(hidden, shape.strict_outputs), nn.Linear(hidden, shape.loose_outputs)
         self.copy = _Pointer(hidden, width)
 
     def encode(self, source: Words, lengths: np.ndarray, noise: Noise | None = None) -> tuple[Memory, Tensor]:
@@ -115,7 +125,14 @@ class Network(nn.Layer):
         return Memory(self.values(states) + words, self.keys(states)), first.unsqueeze(0)
 
     def decode(
-        self, memory: Memory, state: Tensor, previous: Words, marks: np.ndarray, noise: Noise | None = None
+        self,
+        memory: Memory,
+        state: Tensor,
+        previous: Words,
+        marks: np.ndarray,
+        noise: Noise | None = None,
+        *,
+        strict: bool,
     ) -> tuple[Tensor, Tensor, Tensor]:
         """From the previous words [B, T] and the pointer's marks [B, T, MARKS, S]:
         the actions' logits [B, T, V + S], the last state, and the attention [B, T, S]."""
@@ -134,14 +151,16 @@ class Network(nn.Layer):
         seen = paddle.concat([states, context, remaining, gather(marks[:, :, pointer.NEXT_OPEN])], axis=-1)
         blend = _drop(F.relu(self.blend(seen)), noise)
         copies = self.copy(blend, memory.keys, marked) + closed
-        return paddle.concat([self.say(blend), copies], axis=-1), state, attention
+        says = [self.say(blend)] if strict else [self.say(blend), self.say_loosely(blend)]
+        return paddle.concat([*says, copies], axis=-1), state, attention
 
-    def forward(self, batch: Batch, noise: Noise | None = None) -> tuple[Tensor, Tensor]:
-        """The summed loss of a batch's actions, and the attention [B, T, S]."""
+    def forward(self, batch: Batch, noise: Noise | None = None) -> Tensor:
+        """The summed loss of a batch's actions."""
         memory, state = self.encode(batch.source, batch.lengths, noise)
-        logits, _, attention = self.decode(memory, state, batch.previous, batch.marks, noise)
+        logits, _, _ = self.decode(memory, state, batch.previous, batch.marks, noise, strict=batch.strict)
         losses = F.cross_entropy(logits, paddle.to_tensor(batch.actions), ignore_index=-1, reduction="none")
-        return losses.sum(), attention
+        # Under DataParallel every parameter needs a gradient at every step.
+        return losses.sum() + 0 * sum(parameter.flatten()[0] for parameter in self.say_loosely.parameters())
 
     def weights(self) -> dict[str, np.ndarray]:
         """A copy of every trained parameter."""

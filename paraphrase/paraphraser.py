@@ -3,14 +3,16 @@
 import logging
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import get_args
 
 import numpy as np
 
-from embedding.errors import check_range
+from embedding.errors import UserError, check_range
 from embedding.files import StrPath
 from paraphrase.backend import CORES, paddle, use_threads
-from paraphrase.decoding import Decoding
-from paraphrase.guards.constraints import Constrainer
+from paraphrase.decoding import Decoder, Decoding
+from paraphrase.guards import Guards
 from paraphrase.guards.source import Source
 from paraphrase.limits import MAX_BEAM, MAX_CHARACTERS, MAX_RESULTS, is_too_long
 from paraphrase.model import Model
@@ -18,8 +20,9 @@ from paraphrase.search import Paraphrase, beam_search
 
 log = logging.getLogger(__name__)
 
-_FLOOR, _FLOOR_PER_WORD = -6.0, -0.25  # a less likely rewrite is too doubtful to offer
-_MARGIN = 4.0  # and so is one this far behind the best
+_FLOOR, _FLOOR_PER_WORD = -6.0, -0.25  # a less likely rewrite is not worth searching for
+_MARGIN = 5.0  # nor is one this far behind the best
+_MIN_BEAM = 12
 _MAX_ADDED_WORDS = 5
 _BATCH_WORDS = 16_000  # source words times beam size
 
@@ -30,7 +33,8 @@ class Paraphraser:
     def __init__(self, model: Model) -> None:
         model.network.eval()
         self.model = model
-        self._constrainer = Constrainer(model.outputs, model.substitutions)
+        self._decoder = cache(partial(Decoder, model))
+        # One batch to a core beats one batch across them, since most of Paddle's operators use a single thread.
         self._workers = ThreadPoolExecutor(CORES, initializer=use_threads, initargs=(1,))
 
     @classmethod
@@ -38,43 +42,62 @@ class Paraphraser:
         return cls(Model.load(directory))
 
     def generate(
-        self, texts: Iterable[str], n: int = 5, *, keep: Iterable[str] = (), beam_size: int | None = None
+        self,
+        texts: Iterable[str],
+        n: int = 5,
+        *,
+        keep: Iterable[str] = (),
+        beam_size: int | None = None,
+        guards: Guards = "strict",
     ) -> list[list[Paraphrase]]:
         """For each text up to `n` paraphrases, best first: fewer, or none, where no more can be trusted.
 
         Each of the `keep` terms that a text holds stands unchanged in its paraphrases.
+        Loose guards give more and freer results, many of them wrong, for a person to choose from.
         """
         check_range("the number of results", n, 1, MAX_RESULTS)
-        width = max(12, 2 * n) if beam_size is None else beam_size
+        width = max(_MIN_BEAM, 2 * n) if beam_size is None else beam_size
         check_range("the beam size", width, 1, MAX_BEAM)
-        texts, terms = _strings(texts), [term.strip() for term in _strings(keep) if term.strip()]
+        if guards not in get_args(Guards):
+            raise UserError(f"guards is {guards!r}; give {' or '.join(get_args(Guards))}")
+        texts, terms = _strings(texts), [term for term in _strings(keep) if term]
         sources = []
         for text in dict.fromkeys(texts):
             if is_too_long(text):
                 log.warning("%s… is over %d characters long, so it gets no paraphrases", text[:20], MAX_CHARACTERS)
-            elif len((source := Source(text, self.model.segmenter, terms)).words) > 1 and not all(source.fixed):
+            elif (source := Source(text, self.model.segmenter, terms)).can_change():
                 sources.append(source)
 
         batches = _batches(sources, width)
-        results = self._workers.map(lambda batch: self._search(batch, n, width), batches)
+        results = self._workers.map(partial(_search, self._decoder(strict=guards == "strict"), n, width), batches)
         found = {
-            source.text: [Paraphrase(text, round(score, 3)) for text, score in paraphrases]
+            source.text: [Paraphrase(text, round(score, 2)) for text, score in paraphrases]
             for batch, result in zip(batches, results, strict=True)
             for source, paraphrases in zip(batch, result, strict=True)
         }
-        return [list(found.get(text.strip(), ())) for text in texts]
+        return [list(found.get(text, ())) for text in texts]
 
-    def _search(self, sources: list[Source], n: int, width: int) -> list[list[Paraphrase]]:
-        lengths = np.array([len(source.words) for source in sources])
+    def attention(self, text: str) -> tuple[list[str], list[str], np.ndarray] | None:
+        """The words of a text and of its best paraphrase, and the weights [result, source] between them."""
+        best = self.generate([text], 1)[0]
+        if not best:
+            return None
+        source, result = (Source(side, self.model.segmenter) for side in (text, best[0].text))
         with paddle.no_grad():
-            steps = Decoding(self.model, self._constrainer, sources)
-            floors = _FLOOR + _FLOOR_PER_WORD * lengths
-            return beam_search(steps, floors, lengths + _MAX_ADDED_WORDS, width=width, n=n, margin=_MARGIN)
+            weights = Decoding(self._decoder(strict=True), [source]).follow(source.words, result.words)
+        return source.words, result.words, weights
+
+
+def _search(decoder: Decoder, n: int, width: int, sources: list[Source]) -> list[list[Paraphrase]]:
+    with paddle.no_grad():
+        steps = Decoding(decoder, sources)
+        floors = _FLOOR + _FLOOR_PER_WORD * steps.lengths
+        return beam_search(steps, floors, steps.lengths + _MAX_ADDED_WORDS, width=width, n=n, margin=_MARGIN)
 
 
 def _strings(value: Iterable[str]) -> list[str]:
     """One string is one item, not a list of characters."""
-    return [value] if isinstance(value, str) else list(value)
+    return [text.strip() for text in ([value] if isinstance(value, str) else value)]
 
 
 def _batches(sources: Sequence[Source], width: int) -> list[list[Source]]:

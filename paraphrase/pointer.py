@@ -4,6 +4,7 @@ A sentence is written as actions: below the size of the output vocabulary, an ac
 from there on, it copies a source position.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -68,3 +69,9 @@ def align(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarra
                 is_open[row + 1, copies[pair, step]] = False
                 last[row + 1], just_copied[row + 1] = copies[pair, step], True
     return copies, is_open, last, just_copied
+
+
+def origins(source: Sequence[str], result: Sequence[str]) -> np.ndarray:
+    """`align` for one pair of word lists: 怎么 退款 and 退款 如何 give 1, -1."""
+    ids = {word: number for number, word in enumerate([*source, *result])}
+    return align(np.array([[ids[word] for word in source]]), np.array([[*map(ids.get, result), -1]]))[0][0, :-1]

@@ -25,8 +25,11 @@ class Steps(Protocol):
     def advance(self, parents: np.ndarray, actions: np.ndarray) -> None:
         """Replace the rows by these parents, each extended by its action."""
 
-    def finish(self, sentence: int, actions: list[int]) -> tuple[str, Hashable, float] | None:
-        """A finished result's text, identity and penalty, or None to refuse it."""
+    def penalties(self, sentences: np.ndarray, paths: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        """What to take off each finished path's total: 0 or more, and inf to refuse it."""
+
+    def finish(self, sentence: int, path: list[int]) -> tuple[str, Hashable] | None:
+        """A finished path's text, and what it shares with its duplicates; None to refuse it."""
 
 
 def beam_search(
@@ -44,12 +47,14 @@ def beam_search(
         parents, actions, totals = _best_extensions(steps.scores(), sentences, totals, floors, width)
         sentences, history = sentences[parents], history[parents]
         ended = actions == END
-        for sentence, path, total in zip(*(a[ended].tolist() for a in (sentences, history, totals)), strict=True):
-            if total >= floors[sentence] and (result := steps.finish(sentence, path)):
-                text, identity, penalty = result
-                results = found[sentence]
-                if identity not in results or results[identity].score < total - penalty:
-                    results[identity] = Paraphrase(text, total - penalty)
+        final = totals[ended] - steps.penalties(sentences[ended], history[ended], totals[ended])
+        for sentence, path, score in zip(
+            sentences[ended].tolist(), history[ended].tolist(), final.tolist(), strict=True
+        ):
+            if score >= floors[sentence] and score > -np.inf and (result := steps.finish(sentence, path)):
+                (text, identity), results = result, found[sentence]
+                if identity not in results or results[identity].score < score:
+                    results[identity] = Paraphrase(text, score)
                     scores = sorted((result.score for result in results.values()), reverse=True)
                     floors[sentence] = max(floors[sentence], scores[0] - margin, *scores[n - 1 : n])
         live = ~ended & (totals >= floors[sentences]) & (history.shape[1] < max_steps[sentences])

@@ -14,12 +14,15 @@ from embedding.console import AsJson, Encoding
 from embedding.errors import UserError
 from embedding.files import read_lines
 from paraphrase.cli.options import DEFAULT_MODEL, Count, Keep, KeepFile, ModelPath, kept_terms, load_paraphraser
+from paraphrase.guards import Guards
 from paraphrase.limits import MAX_CHARACTERS, is_too_long
 from paraphrase.results import Format, render
 
 log = logging.getLogger(__name__)
 
 _LINES_AT_ONCE = 5000
+
+GuardsFlag = Annotated[Guards, Option(help="`loose` gives more and freer results, many of them wrong.")]
 
 
 def generate(
@@ -32,6 +35,7 @@ def generate(
     ] = None,
     keep: Keep = None,
     keep_file: KeepFile = None,
+    guards: GuardsFlag = "strict",
     form: Annotated[Format, Option("--format", help="`paddle` is the demo's result file.")] = "text",
     attention: Annotated[
         Path | None, Option(help="Draw one sentence's attention into this .png, .svg or .pdf file.")
@@ -42,8 +46,8 @@ def generate(
     if not texts and file is None and sys.stdin.isatty():
         raise UserError("there is nothing to reword; give sentences, or a file with -i")
     terms = kept_terms(keep, keep_file, encoding)
-    if attention and (len(texts or ()) != 1 or file or terms or beam_size):
-        raise UserError("--attention draws one sentence; give exactly one, without -i, --keep or --beam-size")
+    if attention and (len(texts or ()) != 1 or file or terms or beam_size or guards != "strict"):
+        raise UserError("--attention draws one sentence; give exactly one, without -i or flags for the search")
     paraphraser = load_paraphraser(model)
     numbered = enumerate(_inputs(texts or [], file, encoding))
     while chunk := list(islice(numbered, _LINES_AT_ONCE)):
@@ -51,7 +55,7 @@ def generate(
             if is_too_long(text):
                 log.warning("line %d is over %d characters, so it gets no results; split it", index + 1, MAX_CHARACTERS)
         usable = ["" if is_too_long(text) else text for _, text in chunk]
-        answers = paraphraser.generate(usable, n, keep=terms, beam_size=beam_size)
+        answers = paraphraser.generate(usable, n, keep=terms, beam_size=beam_size, guards=guards)
         for (index, text), results in zip(chunk, answers, strict=True):
             print(render(index, text, results, form, paraphraser.model.segmenter, greedy=beam_size == 1))
     if attention and texts:
@@ -64,6 +68,7 @@ def evaluate(
     file: Annotated[Path, Option("-i", "--input", help="Rows of a source and its human paraphrases.")],
     model: ModelPath = DEFAULT_MODEL,
     outputs: Annotated[Path | None, Option(help="Score this `--format tsv` file instead of a model.")] = None,
+    guards: GuardsFlag = "strict",
     as_json: AsJson = False,
     encoding: Encoding = None,
 ) -> None:
@@ -73,7 +78,8 @@ def evaluate(
     def paraphrase(sources: list[str]) -> list[list[str]]:
         if outputs:
             return evaluation.read_outputs(outputs, len(sources), encoding)
-        return [[result.text for result in results] for results in load_paraphraser(model).generate(sources)]
+        answers = load_paraphraser(model).generate(sources, guards=guards)
+        return [[result.text for result in results] for results in answers]
 
     scores = evaluation.evaluate(file, paraphrase, encoding)
     if as_json:

@@ -1,1 +1,5 @@
-"""What a rewrite must keep: the grammar it rests on, the learned substitutions, and the checks."""
+"""What a rewrite must keep: constraints inside the search, then a critic and a judge of whole rewrites."""
+
+from typing import Literal
+
+Guards = Literal["strict", "loose"]

@@ -1,6 +1,7 @@
 """The guards that act inside the search, so that the beam holds only rewrites that can still be faithful.
 
-Every content word is copied exactly once or makes way for a learned substitute; nothing else but light words is said.
+Numbers, names, kept terms and negation always survive. Under strict guards every other content word too is copied
+exactly once or makes way for a learned substitute, and nothing else but light words is said.
 """
 
 from collections.abc import Sequence
@@ -10,37 +11,37 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from paraphrase.dictionary import END, Dictionary
+from paraphrase.dictionary import END, SPECIAL
 from paraphrase.guards import grammar
 from paraphrase.guards.source import Source
 from paraphrase.guards.substitutions import Substitutions
 
-_ANYWHERE = -1
-
 
 class Constraints(NamedTuple):
-    """What the rewrites of B sources, of up to S words, may do."""
+    """What the rewrites of B sources, of up to S words, may do with V output words."""
 
     needed: np.ndarray  # [B, S] bool: must be copied, unless a substitute was said
     glued: np.ndarray  # [B, S] bool: must be followed by the next position
     after: np.ndarray  # [B, S]: a position that must be copied before this one, or -1
     said_as: np.ndarray  # [B, S]: the output word that is spelt the same, or -1
-    offers: np.ndarray  # [all offers, 2]: an output word, and the position that it may stand for or _ANYWHERE
+    free: np.ndarray  # [B, V] bool: may be said anywhere
+    offers: np.ndarray  # [all offers, 2]: an output word, and a position that it may stand for
     starts: np.ndarray  # [B + 1]: each source's range of offers
 
 
 class Constrainer:
-    """Derives constraints from a model's output words and substitutions."""
+    """Derives constraints from the words that a network can say and from its substitutions."""
 
-    def __init__(self, outputs: Dictionary, substitutions: Substitutions) -> None:
-        self._ids = {word: action for action, word in enumerate(outputs.words)}
-        self._substitutions = substitutions
+    def __init__(self, outputs: Sequence[str], substitutions: Substitutions, *, strict: bool) -> None:
+        self._ids = {word: action for action, word in reversed(list(enumerate(outputs)))}
+        self._substitutions, self._strict = substitutions, strict
         self._offers_of = lru_cache(1 << 14)(self._offers)
-        light = grammar.LIGHT | grammar.WEAK
-        self._free = [
-            [(self._ids[word], _ANYWHERE) for word in sorted(words) if word in self._ids]
-            for words in (light, light | grammar.MODALS)
-        ]
+        if strict:
+            light = grammar.LIGHT | grammar.WEAK
+            free = [[word in words for word in outputs] for words in (light, light | grammar.MODALS)]
+        else:
+            free = [[word not in SPECIAL and not _is_fact(word) and grammar.tag(word) != "x" for word in outputs]] * 2
+        self._free = np.array(free)  # in any sentence, and in an open question
 
     def __call__(self, sources: Sequence[Source]) -> Constraints:
         shape = len(sources), max(len(source.words) for source in sources)
@@ -48,26 +49,42 @@ class Constrainer:
         after, said_as = np.full(shape, -1), np.full(shape, -1)
         offers, starts = [], [0]
         for row, source in enumerate(sources):
-            present = set(source.words)
-            offers += self._free[source.is_open_question]
-            latest: dict[str, int] = {}
+            size, present = len(source.words), set(source.words)
+            needed[row, :size] = [self._needs(source, at) for at in range(size)]
+            glued[row, :size], after[row, :size] = source.glued, _keeping_order(source)
+            said_as[row, :size] = [self._ids.get(word, -1) for word in source.words]
             for at, word in enumerate(source.words):
-                needed[row, at] = source.fixed[at] or not (source.is_light(word) or word in grammar.DROPPABLE)
-                said_as[row, at] = self._ids.get(word, -1)
                 if not source.fixed[at]:
                     offers += [(action, at) for removed, action in self._offers_of(word) if removed <= present]
-                elif (
-                    kind := "literal" if grammar.is_literal(word) else source.tags[at] if grammar.is_name(word) else ""
-                ):
-                    # Two numbers, or two names of one kind, would trade roles if they traded places.
-                    after[row, at], latest[kind] = latest.get(kind, -1), at
-            glued[row, : len(source.words)] = source.glued
             starts.append(len(offers))
-        return Constraints(needed, glued, after, said_as, np.array(offers, np.int64).reshape(-1, 2), np.array(starts))
+        free = self._free[[int(source.is_open_question) for source in sources]]
+        return Constraints(needed, glued, after, said_as, free, np.array(offers, int).reshape(-1, 2), np.array(starts))
+
+    def _needs(self, source: Source, at: int) -> bool:
+        word = source.words[at]
+        if self._strict:
+            return source.fixed[at] or not (source.is_light(word) or word in grammar.DROPPABLE)
+        return grammar.is_negative(word) or (source.fixed[at] and (source.tags[at] != "x" or source.is_bound(at)))
 
     def _offers(self, word: str) -> list[tuple[frozenset[str], int]]:
         edits = self._substitutions.removing(word)
         return [(frozenset(removed), self._ids[new]) for removed, added in edits for new in added if new in self._ids]
+
+
+def _is_fact(word: str) -> bool:
+    return grammar.is_literal(word) or grammar.is_negative(word) or grammar.is_name(word)
+
+
+def _keeping_order(source: Source) -> list[int]:
+    """Two numbers, or two names of one kind, would trade roles if they traded places."""
+    after = []
+    latest: dict[str, int] = {}
+    for at, word in enumerate(source.words):
+        kind = "literal" if grammar.is_literal(word) else source.tags[at]
+        after.append(latest.get(kind, -1))
+        if kind == "literal" or kind in grammar.NAMES:
+            latest[kind] = at
+    return after
 
 
 @njit(cache=True, nogil=True)
@@ -78,18 +95,19 @@ def permitted(
     last: np.ndarray,
     just_copied: np.ndarray,
     excused: np.ndarray,
-    outputs: int,
 ) -> np.ndarray:
     """The actions [R, V + S] open to each of R partial rewrites. `excused` [R, S] marks words with a substitute."""
-    rows, width = is_open.shape
+    (rows, width), outputs = is_open.shape, rules.free.shape[1]
     allowed = np.zeros((rows, outputs + width), np.bool_)
     for row in range(rows):
         source = sentences[row]
         if just_copied[row] and rules.glued[source, last[row]]:
             allowed[row, outputs + last[row] + 1] = True
             continue
+        for word in range(outputs):
+            allowed[row, word] = rules.free[source, word]
         for word, position in rules.offers[rules.starts[source] : rules.starts[source + 1]]:
-            allowed[row, word] |= position == _ANYWHERE or is_open[row, position]
+            allowed[row, word] |= is_open[row, position]
         allowed[row, END] = True
         for position in range(width):
             if is_open[row, position]:
@@ -108,5 +126,5 @@ def excuse(rules: Constraints, sentences: np.ndarray, actions: np.ndarray, excus
     """Mark the positions that each row's latest action can stand for."""
     for row, source in enumerate(sentences):
         for word, position in rules.offers[rules.starts[source] : rules.starts[source + 1]]:
-            if word == actions[row] and position != _ANYWHERE:
+            if word == actions[row]:
                 excused[row, position] = True

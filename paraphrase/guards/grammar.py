@@ -14,7 +14,10 @@ LIGHT = frozenset("的 了 是 有 在 都 才 该 比较 一下 从 把 来 请
 # Light only in an open question: 在哪里(可以)下载, but not 孕妇(可以)吃西瓜吗.
 MODALS = frozenset("能 可以 才能 要 应该 能够 会".split())
 # Light in most places but not all, so a rewrite may add or drop only one, at a price.
-WEAK = frozenset("用 关于 有关 上 中 里 我 叫 指 个 一些 些 下 自己 一般 还 给 去 到 得 这个 时 需要 由 将 好".split())
+WEAK = frozenset(
+    "用 关于 有关 上 中 里 我 叫 指 个 一些 些 下 自己 一般 还 给 去 到 得 这个 时 需要 由 将 好 就 类 真的 "
+    "大家 你好 您好 亲 急 求 谢谢 话说".split()
+)
 DROPPABLE = WEAK - {"好"}  # 送什么 may gain a 好, but 哪个好 cannot lose it
 PERSONS = frozenset("我 你 您 他 她 我们 你们 他们 她们".split())
 CLAUSE_END = re.compile(r"[，,。？?！!；;]+")
@@ -101,14 +104,8 @@ def is_name(word: str) -> bool:
 
 @lru_cache(1 << 17)
 def is_one_word(left: str, right: str) -> bool:
-    """Whether two neighbours look like pieces of one name: a lone character beside a noun, as in 微粒|贷 and 花|呗."""
+    """Whether two neighbours look like pieces of one name: a lone character beside a noun, as in 猫爪|杯 and 花|呗."""
     if min(len(left), len(right)) > 1 or any(is_light(word) or word in WEAK for word in (left, right)):
         return False
     pieces = NOUNS | {"q", "b"}
-    if right == "呗":
-        return True
-    return tag(left) in pieces and (tag(right) in pieces or (len(right) == 1 and tag(right) == "v" and _is_rare(right)))
-
-
-def _is_rare(character: str) -> bool:
-    return character in "贷付购通享拍"
+    return right == "呗" or (tag(left) in pieces and tag(right) in pieces)

@@ -1,36 +1,37 @@
 """The guards that need a whole rewrite: its changes are accounted for, its roles are kept, and it does not stutter."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 
 from paraphrase.guards import grammar
 from paraphrase.guards.source import Source
-from paraphrase.guards.substitutions import Substitutions, weak_edits
+from paraphrase.guards.substitutions import Substitutions
 from paraphrase.sentences import core
 
-_WEAK_EDIT_PRICE = 1.0  # in log-probability
 _REPEAT = re.compile(r"(.+)\1")
 
 
 class Judge:
     """Accepts or refuses the rewrites of one source."""
 
-    def __init__(self, source: Source, substitutions: Substitutions) -> None:
-        self._source, self._substitutions = source, substitutions
+    def __init__(self, source: Source, substitutions: Substitutions, *, strict: bool) -> None:
+        self._source, self._substitutions, self._strict = source, substitutions, strict
         self._content = [at for at, word in enumerate(source.words) if not source.is_light(word)]
         self._repeats = set(_REPEAT.findall(source.text))
 
-    def __call__(self, pieces: Sequence[int | str]) -> tuple[str, str, float] | None:
-        """For the positions copied and words said: the text, its core and its penalty, or None to refuse it."""
+    def __call__(self, pieces: Sequence[int | str]) -> tuple[str, str] | None:
+        """For the positions copied and words said: the text and its core, or None to refuse it."""
         source = self._source
         copied = {piece for piece in pieces if isinstance(piece, int)}
         dropped = [at for at in self._content if at not in copied]
         added = [piece for piece in pieces if isinstance(piece, str) and not source.is_light(piece)]
         edits = self._substitutions.explain(tuple(sorted(source.words[at] for at in dropped)), tuple(sorted(added)))
         if edits is None:
-            return None
+            if self._strict or _negations(added) != _negations(source.words[at] for at in dropped):
+                return None
+            edits = ()
         # A substitute takes the place of the word that it replaces.
         stand_ins = {
             new: at for removed, said in edits for new in said for at in dropped if source.words[at] in removed
@@ -41,7 +42,7 @@ class Judge:
         text = source.spell(pieces)
         if (its_core := core(text)) == source.core or not self._repeats.issuperset(_REPEAT.findall(text)):
             return None
-        return text, its_core, _WEAK_EDIT_PRICE * weak_edits(edits)
+        return text, its_core
 
     def _keeps_roles(self, order: list[int]) -> bool:
         """`order` lists the source positions as the rewrite has them."""
@@ -92,3 +93,7 @@ class Judge:
         for word in self._source.words:
             clauses.append(clauses[-1] + (grammar.CLAUSE_END.fullmatch(word) is not None))
         return clauses
+
+
+def _negations(words: Iterable[str]) -> int:
+    return sum(map(grammar.is_negative, words))

@@ -71,9 +71,11 @@ def _holds(edit: Edit, part: Edit) -> bool:
 def _keeps_facts(edit: Edit) -> bool:
     removed, added = edit
     facts = [sorted(fact for word in side for fact in grammar.facts(word)) for side in edit]
+    persons = [{word.replace("您", "你") for word in side if word in grammar.PERSONS} for side in edit]
     return (
         bool(removed and added)
         and facts[0] == facts[1]
+        and persons[0] == persons[1]
         and not any(grammar.is_literal(word) or grammar.is_name(word) for word in removed + added)
         and any(map(grammar.asks_openly, removed)) <= any(map(grammar.asks_openly, added))
     )

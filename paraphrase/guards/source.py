@@ -49,6 +49,13 @@ class Source:
             map(grammar.is_negative, self.words)
         )
 
+    def can_change(self) -> bool:
+        return len(self.words) > 1 and not all(self.fixed)
+
+    def is_bound(self, at: int) -> bool:
+        """Whether a word is part of a span that is copied whole."""
+        return self.glued[at] or (at > 0 and self.glued[at - 1])
+
     def is_light(self, word: str) -> bool:
         return grammar.is_light(word) or (self.is_open_question and word in grammar.MODALS)
 

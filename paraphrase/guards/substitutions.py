@@ -37,11 +37,11 @@ class Substitutions:
             left, right = without(removed, edit[0]), without(added, edit[1])
             if left is not None and right is not None and (rest := self.explain(left, right)) is not None:
                 found.append((edit, *rest))
-        best = min(found, key=lambda edits: (weak_edits(edits), len(edits)), default=None)
-        return best if best is None or weak_edits(best) <= 1 else None
+        best = min(found, key=lambda edits: (_weak_edits(edits), len(edits)), default=None)
+        return best if best is None or _weak_edits(best) <= 1 else None
 
 
-def weak_edits(edits: Iterable[Edit]) -> int:
+def _weak_edits(edits: Iterable[Edit]) -> int:
     return sum(not (removed and added) for removed, added in edits)
 
 

@@ -9,9 +9,10 @@ from paraphrase.dictionary import END, SPECIAL, START, UNKNOWN
 from paraphrase.guards import grammar
 from paraphrase.guards.edits import Differ
 from paraphrase.model import Model
-from paraphrase.network import LOOSE_START_TAG, START_TAG, Batch, Words
+from paraphrase.network import Batch, Words, start_tag
 
 _PAIRS_PER_CLUSTER = 4  # a larger cluster is sampled, so that a few popular questions do not fill every pass
+_FEW_FAITHFUL = 0.1  # where a smaller share of the pairs is faithful, none of the others is spared
 _MIN_PASS = 20_000  # directed pairs; no sampling below this
 
 
@@ -24,7 +25,8 @@ class Batcher:
         words = [*corpus.words, SPECIAL[UNKNOWN]]
         self._source_ids, self._target_ids = model.source.ids(words), model.target.ids(words)
         self._output_ids, self._tags = np.maximum(model.outputs.ids(words), UNKNOWN), grammar.tag_ids(words)
-        self._is_content = (self._output_ids == UNKNOWN) & (self._tags != grammar.TAGS.index("x"))
+        is_sayable = (self._output_ids > UNKNOWN) & (self._output_ids < model.network.shape.strict_outputs)
+        self._is_content = ~is_sayable & (self._tags != grammar.TAGS.index("x"))
         self._by_tag = np.argsort(self._tags, kind="stable")
         self._tag_starts = np.searchsorted(self._tags[self._by_tag], np.arange(len(grammar.TAGS) + 1))
 
@@ -34,34 +36,38 @@ class Batcher:
             self._lengths -= trim
 
     def examples(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Both directions of each pair as (source, target, is loose), and each one's chance to be in a pass.
+        """Both directions of each pair as (source, target, is strict), and each one's chance to be in a pass.
 
-        A loose pair drops or invents something. It still teaches the language, under a start mark of its own,
-        and generation always starts from the other mark.
+        Real pairs often drop or invent something. All of them teach loose rewriting, and so the language;
+        only those that the substitutions account for teach strict rewriting.
         """
         directed = np.concatenate([pairs, pairs[:, [1, 0, 2]]])
         edits, which = self._differ.edits(directed)
-        loose = np.array([self._model.substitutions.explain(*edit) is None for edit in edits] + [True])[which]
-        _, cluster, sizes = np.unique(directed[:, 2] * 2 + loose, return_inverse=True, return_counts=True)
-        chance = np.minimum(np.sqrt(_PAIRS_PER_CLUSTER / sizes[cluster]), 1)
-        if len(directed) < _MIN_PASS:
-            chance[:] = 1
-        if (~loose).sum() >= len(loose) / 10:
-            chance[loose] *= self._settings.loose_share
-        return np.column_stack([directed[:, :2], loose]), chance
+        faithful = np.array([self._model.substitutions.explain(*edit) is not None for edit in edits] + [False])[which]
+        strict = np.repeat([True, False], [faithful.sum(), len(directed)])
+        examples = np.concatenate([directed[faithful], directed])
+        chance = np.where(strict | (faithful.sum() < _FEW_FAITHFUL * len(directed)), 1, self._settings.loose_share)
+        if len(directed) >= _MIN_PASS:
+            _, cluster, sizes = np.unique(2 * examples[:, 2] + strict, return_inverse=True, return_counts=True)
+            chance = chance * np.minimum(np.sqrt(_PAIRS_PER_CLUSTER / sizes[cluster]), 1)
+        return np.column_stack([examples[:, :2], strict]), chance
 
     def split(self, examples: np.ndarray, size: int, random: np.random.Generator) -> list[np.ndarray]:
-        """Examples in batches of like length, in random order."""
+        """Examples in batches of one kind and like length, in random order."""
         examples = random.permutation(examples)
         examples = examples[np.lexsort((self._lengths[examples[:, 1]], self._lengths[examples[:, 0]]))]
-        return [examples[start : start + size] for start in random.permutation(np.arange(0, len(examples), size))]
+        kinds = [examples[examples[:, 2] == strict] for strict in (True, False)]
+        batches = [kind[start : start + size] for kind in kinds for start in range(0, len(kind), size)]
+        return [batches[at] for at in random.permutation(len(batches))]
 
     def batch(self, examples: np.ndarray, random: np.random.Generator | None = None) -> Batch:
         """With a generator, some content words are hidden or swapped, on both sides alike."""
         source, target = self._padded(examples[:, 0], 0), self._padded(examples[:, 1], 1)  # [B, S], [B, T]
         copies, *progress = pointer.align(source, target)
         marks = pointer.mark(*progress).reshape(*target.shape, pointer.MARKS, -1)
-        actions = np.where(copies >= 0, len(self._model.outputs) + copies, self._output_ids[target])
+        strict = bool(examples[0, 2])
+        outputs, says = self._model.network.shape.actions(strict), self._output_ids[target]
+        actions = np.where(copies >= 0, outputs + copies, np.where(says < outputs, says, UNKNOWN))
         actions[target < 0] = -1
         actions[np.arange(len(examples)), self._lengths[examples[:, 1]]] = END
 
@@ -72,9 +78,10 @@ class Batcher:
         said_tags = np.where(copies >= 0, np.take_along_axis(tags, copies, axis=1), self._tags[target])[:, :-1]
         previous = Words(
             np.column_stack([np.full(len(examples), START), self._target_ids[said]]),
-            np.column_stack([np.where(examples[:, 2], LOOSE_START_TAG, START_TAG), said_tags]),
+            np.column_stack([np.full(len(examples), start_tag(strict)), said_tags]),
         )
-        return Batch(Words(self._source_ids[source], tags), self._lengths[examples[:, 0]], previous, marks, actions)
+        read = Words(self._source_ids[source], tags)
+        return Batch(read, self._lengths[examples[:, 0]], previous, marks, actions, strict)
 
     def _padded(self, sentences: np.ndarray, extra: int) -> np.ndarray:
         lengths = self._lengths[sentences]

@@ -26,15 +26,14 @@ log = logging.getLogger(__name__)
 Strategy = Literal["fail", "rand", "zero"]
 NO_VECTORS = Path("none")
 _DEFAULT_DIM = 128
+_LOOSE_OUTPUTS = 1200
+_DEVIATIONS = {"bias": 0.0, ".learned.": 0.3, ".tags.": 0.3, ".content.": 0.005}
 
 
 def from_vectors(corpus: Corpus, edits: list[Edit], vectors: Path | None, settings: Settings) -> Model:
     """A new model on pretrained vectors. It also carries their commonest words that the corpus lacks."""
-    spare = (
-        []
-        if vectors == NO_VECTORS or not settings.spare_words
-        else WordVectors.load(vectors, limit=settings.spare_words).words
-    )
+    carries = settings.spare_words and vectors != NO_VECTORS
+    spare = WordVectors.load(vectors, limit=settings.spare_words).words if carries else []
     dictionaries = [Dictionary(side.words + side.missing(spare)) for side in (corpus.source, corpus.target)]
     random = np.random.default_rng(settings.seed)
     words = Dictionary(dictionaries[0].words + dictionaries[0].missing(dictionaries[1].words))
@@ -98,11 +97,14 @@ def from_model(corpus: Corpus, edits: list[Edit], old: Model, vectors: Path | No
         dictionaries.append(Dictionary(side.words + added))
         tables.append(np.concatenate([table, rows]))
 
-    outputs = Dictionary(old.outputs.words + old.outputs.missing(_sayable(corpus, edits)))
-    network = Network(replace(old.network.shape, outputs=len(outputs)), *tables[: len(old_tables)])
-    weights, extra = old.network.weights(), len(outputs) - len(old.outputs)
-    weights["say.weight"] = np.pad(weights["say.weight"], ((0, 0), (0, extra)))
-    weights["say.bias"] = np.pad(weights["say.bias"], (0, extra), constant_values=-5)  # unlikely until trained
+    shape = old.network.shape
+    strict, loose = old.outputs.words[: shape.strict_outputs], old.outputs.words[shape.strict_outputs :]
+    sayable = Dictionary(strict).missing(_sayable(corpus, edits))
+    outputs = Dictionary(strict + sayable + loose)
+    network = Network(replace(shape, strict_outputs=len(strict + sayable)), *tables[: len(old_tables)])
+    weights = old.network.weights()
+    weights["say.weight"] = np.pad(weights["say.weight"], ((0, 0), (0, len(sayable))))
+    weights["say.bias"] = np.pad(weights["say.bias"], (0, len(sayable)), constant_values=-5)  # unlikely until trained
     network.set_weights(weights)
     log.info("loaded: %s", ", ".join([*old_tables, *weights]))
     log.info("added %d words to the dictionary", len(dictionaries[0]) - len(old.source))
@@ -116,15 +118,16 @@ def _assemble(
     source, target = dictionaries
     shared = source == target and np.array_equal(*tables)
     log.info("embedding: %d dimensions, %s", tables[0].shape[1], "shared" if shared else "one for each side")
-    outputs = Dictionary([*SPECIAL, *_sayable(corpus, edits)])
-    learned_words = min(settings.learned_words, len(corpus.source))
-    shape = Shape(settings.width, settings.hidden, learned_words, len(outputs), 0.5 / (float(tables[0].std()) or 1))
+    strict = Dictionary([*SPECIAL, *_sayable(corpus, edits)])
+    loose = strict.missing(corpus.target.words)[:_LOOSE_OUTPUTS] or [SPECIAL[UNKNOWN]]  # a layer cannot be empty
+    outputs, learned = Dictionary(strict.words + loose), min(settings.learned_words, len(corpus.source))
+    shape = Shape(settings.width, settings.hidden, learned, len(strict), len(loose), 0.5 / float(tables[0].std() or 1))
     network = Network(shape, tables[0], None if shared else tables[1])
     return Model(network, source, target, outputs, Substitutions(edits), corpus.segmenter)
 
 
 def _sayable(corpus: Corpus, edits: list[Edit]) -> list[str]:
-    """The words that the guards could ever let a rewrite add. No other needs a place in the softmax."""
+    """The words that strict guards could ever let a rewrite add."""
     wanted = grammar.LIGHT | grammar.MODALS | grammar.WEAK | {word for _, added in edits for word in added}
     return [word for word in dict.fromkeys(corpus.target.words[len(SPECIAL) :]) if word in wanted]
 
@@ -146,8 +149,6 @@ def _drawn(network: Network, random: np.random.Generator) -> dict[str, np.ndarra
     weights = {}
     for name, values in network.weights().items():
         inputs = values.shape[-1 if "weight_" in name else 0]  # a GRU's matrices are stored transposed
-        deviation = 0 if values.ndim == 1 else 0.3 if ".learned." in name or ".tags." in name else 0.6 / inputs**0.5
-        weights[name] = random.normal(0, deviation * (0.1 if ".content." in name else 1), values.shape).astype(
-            np.float32
-        )
+        deviation = next((fixed for part, fixed in _DEVIATIONS.items() if part in name), 0.6 / inputs**0.5)
+        weights[name] = random.normal(0, deviation, values.shape).astype(np.float32)
     return weights

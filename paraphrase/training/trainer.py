@@ -107,7 +107,7 @@ class Trainer:
         position = self.position
         random = np.random.default_rng([self._settings.seed, 1 + self._team.rank, position.steps])
         batch = self._batcher.batch(self._team.shard(examples), random)
-        loss, _ = self._network(batch, Noise(self._settings.dropout, random))
+        loss = self._network(batch, Noise(self._settings.dropout, random))
         # Per sentence, not per word, so that a batch of short sentences does not outweigh one of long ones.
         (loss / len(batch.lengths)).backward()
         self._optimizer.set_lr(rate)
@@ -127,7 +127,7 @@ class Trainer:
         self.model.network.eval()
         with paddle.no_grad():
             batches = map(self._batcher.batch, self._validation)
-            loss = _mean([(float(to_host(self.model.network(batch)[0])), batch.steps) for batch in batches])
+            loss = _mean([(float(to_host(self.model.network(batch))), batch.steps) for batch in batches])
         self.model.network.train()
         return self._team.agree(loss)
 
