@@ -1,5 +1,6 @@
 """Paddle, imported quietly and on its fast CPU path. Every module takes `paddle` from here."""
 
+import logging
 import os
 import warnings
 from pathlib import Path
@@ -7,8 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from embedding.errors import UserError
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _choose_instructions() -> None:
@@ -22,12 +21,19 @@ def _choose_instructions() -> None:
 
 _choose_instructions()
 os.environ.setdefault("GLOG_minloglevel", "2")
+os.environ.setdefault("KMP_BLOCKTIME", "1")  # or idle threads spin for 200 ms, which cripples a busy machine
+_level, _handlers = logging.root.level, logging.root.handlers[:]
 with warnings.catch_warnings(action="ignore"):
     import paddle
+    from paddle import Tensor, nn
+logging.root.setLevel(_level)  # Paddle configures the log of whichever program imports it
+logging.root.handlers[:] = _handlers
+
+__all__ = ["Tensor", "nn", "paddle", "to_host", "use_device", "use_threads"]
 
 
 def use_threads(count: int) -> None:
-    """How many cores the calling thread's matrix products take."""
+    """How many cores a matrix product takes."""
     paddle.base.core.set_num_threads(count)
 
 
@@ -39,6 +45,6 @@ def use_device(gpu: bool | None) -> None:
     paddle.set_device("gpu" if available and gpu is not False else "cpu")
 
 
-def to_host(tensor: paddle.Tensor) -> np.ndarray:
+def to_host(tensor: Tensor) -> np.ndarray:
     """A tensor's values, copied from whichever device holds them."""
     return tensor.cpu().numpy()

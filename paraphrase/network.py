@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from paraphrase import pointer
-from paraphrase.backend import paddle, to_host
+from paraphrase.backend import Tensor, nn, paddle, to_host
 from paraphrase.dictionary import UNKNOWN
 from paraphrase.guards.grammar import TAGS
 
-nn, F, Tensor = paddle.nn, paddle.nn.functional, paddle.Tensor
+F = nn.functional
 
 SOURCE_TABLE, TARGET_TABLE = "_source_language_embedding", "_target_language_embedding"
 _NEVER = -1e9

@@ -8,9 +8,10 @@ from typing import get_args
 
 import numpy as np
 
+from embedding.cores import CORES
 from embedding.errors import UserError, check_range
 from embedding.files import StrPath
-from paraphrase.backend import CORES, paddle, use_threads
+from paraphrase.backend import paddle, use_threads
 from paraphrase.decoding import Decoder, Decoding
 from paraphrase.guards import Guards
 from paraphrase.guards.source import Source

@@ -11,7 +11,7 @@ PARTICLES = "啊呀呢吧哦啦嘛哈的了"
 
 _NOT_IN_KEY = re.compile(r"[\W_]+")
 _NOT_IN_CORE = re.compile(rf"[\W_{PARTICLES}]+")
-_A_NOT_A = re.compile(r"(.)[不没]\1")
+_A_NOT_A = re.compile(r"(\w)[不没]\1")
 
 
 def key(text: str) -> str:
@@ -39,17 +39,16 @@ def traditional(text: str) -> str:
 
 def split_words(text: str, segmenter: Segmenter) -> list[str]:
     """The segmenter's words, with questions such as 能不能 kept whole, since their 不 negates nothing."""
-    words = segmenter.cut(text)
     if segmenter.name == "none" or not _A_NOT_A.search(text):
-        return words
-    joined: list[str] = []
-    for word in words:
-        joined.append(word)
+        return segmenter.cut(text)
+    words: list[str] = []
+    for piece in segmenter.pieces(text):
+        words.append(piece)
         for count in (2, 3):
-            tail = joined[-count:]
+            tail = words[-count:]
             if len(tail) == count and len(tail[0]) == 1 and _A_NOT_A.match("".join(tail)):
-                joined[-count:] = ["".join(tail)]
-    return joined
+                words[-count:] = ["".join(tail)]
+    return [word for word in words if not word.isspace()]
 
 
 def _changes(before: str, after: str) -> int:

@@ -1,7 +1,6 @@
 """Training: epochs of shuffled stretches of the corpus, spread over threads."""
 
 import logging
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from embedding.cores import CORES
 from embedding.errors import UserError, check_range
 from embedding.files import StrPath
 from embedding.formats.native import KIND
@@ -66,7 +66,7 @@ def train(
 def thread_count(threads: int | None) -> int:
     """The number asked for, or that of the cores this process may use."""
     if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return CORES
     check_range("--threads", threads, 1, 1024)
     return threads
 

@@ -37,7 +37,7 @@ class Constrainer:
         self._substitutions, self._strict = substitutions, strict
         self._offers_of = lru_cache(1 << 14)(self._offers)
         if strict:
-            light = grammar.LIGHT | grammar.WEAK
+            light = grammar.LIGHT | grammar.ADDABLE
             free = [[word in words for word in outputs] for words in (light, light | grammar.MODALS)]
         else:
             free = [[word not in SPECIAL and not _is_fact(word) and grammar.tag(word) != "x" for word in outputs]] * 2
@@ -63,7 +63,8 @@ class Constrainer:
     def _needs(self, source: Source, at: int) -> bool:
         word = source.words[at]
         if self._strict:
-            return source.fixed[at] or not (source.is_light(word) or word in grammar.DROPPABLE)
+            is_main_verb = source.tags[at] in ("v", "p") and source.words[at + 1 :] in ([], ["吗"])  # 怎么用, 有吗
+            return source.fixed[at] or is_main_verb or not (source.is_light(word) or word in grammar.DROPPABLE)
         return grammar.is_negative(word) or (source.fixed[at] and (source.tags[at] != "x" or source.is_bound(at)))
 
     def _offers(self, word: str) -> list[tuple[frozenset[str], int]]:

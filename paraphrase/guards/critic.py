@@ -29,7 +29,7 @@ _SAID, _DROPPED = -1, -1
 
 # The belief that a rewrite is good is a logistic blend of the critic's verdict, the network's log-probability,
 # its probability and the source's length. At the threshold, nine in ten of the accepted rewrites are good.
-_OWN, _NETWORK, _SURE, _PER_WORD, _BIAS = 0.89, 0.27, 4.65, 0.07, 0.63
+_OWN, _NETWORK, _SURE, _PER_WORD, _BIAS = 0.88, 0.25, 4.9, 0.06, 0.51
 _MIN_BELIEF = 1.0
 
 

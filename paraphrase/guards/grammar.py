@@ -7,21 +7,27 @@ from functools import lru_cache
 import numpy as np
 import rjieba
 
+from embedding.text import HAN
 from paraphrase.sentences import key
 
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 # Words that may come and go without changing what a sentence asks. The network decides where.
-LIGHT = frozenset("的 了 是 有 在 都 才 该 比较 一下 从 把 来 请问 请 呢 啊 呀 哦 啦 哈 到底 究竟 ，".split())
+LIGHT = _words("的 了 是 有 在 都 才 该 比较 一下 从 把 来 请问 请 呢 啊 呀 哦 啦 哈 到底 究竟 ，")
 # Light only in an open question: 在哪里(可以)下载, but not 孕妇(可以)吃西瓜吗.
-MODALS = frozenset("能 可以 才能 要 应该 能够 会".split())
-# Light in most places but not all, so a rewrite may add or drop only one, at a price.
-WEAK = frozenset(
-    "用 关于 有关 上 中 里 我 叫 指 个 一些 些 下 自己 一般 还 给 去 到 得 这个 时 需要 由 将 好 就 类 真的 "
-    "大家 你好 您好 亲 急 求 谢谢 话说".split()
-)
-DROPPABLE = WEAK - {"好"}  # 送什么 may gain a 好, but 哪个好 cannot lose it
-PERSONS = frozenset("我 你 您 他 她 我们 你们 他们 她们".split())
+MODALS = _words("能 可以 才能 要 应该 能够 会")
+# Light in most places but not all, so a rewrite may add or drop only one. Some go one way only: a greeting may be
+# lost but not invented, and 送什么 may gain a 好 that 哪个好 cannot lose.
+_EITHER_WAY = _words("用 关于 有关 上 中 里 叫 指 个 一些 些 一般 给 去 到 这个 时 由 将 就 类 求")
+DROPPABLE = _EITHER_WAY | _words("我 真的 大家 你好 您好 亲 急 谢谢 话说")
+ADDABLE = _EITHER_WAY | _words("好 下 得 需要 还 自己")
+WEAK = DROPPABLE | ADDABLE
+PERSONS = _words("我 你 您 他 她 我们 你们 他们 她们")
 CLAUSE_END = re.compile(r"[，,。？?！!；;]+")
-COORDINATORS = frozenset("和 与 跟 及 以及 或 或者 还是 、 同".split())
+COORDINATORS = _words("和 与 跟 及 以及 或 或者 还是 、 同")
 # Words that give the next one its role, as in 从A到B, 把A换成B and A比B.
 ROLE_MARKER = re.compile(r"从|到|至|去|往|向|给|被|比|把|将|对|替|转|[换改变转兑译]+[成为到给]|.+成")
 NEGATOR = re.compile(r"[不没未无非别莫勿]|不[能会要用是想可再].?|没[有法能]|无[法需须]")
@@ -41,7 +47,8 @@ _QUESTIONS = {
     "whether": r"吗|么|是否|(.)[不没]\1.?",
 }
 _OPEN_QUESTION = re.compile(r"[怎咋哪啥谁何]|什么|多[少久长]|几[点天个岁年月次]")
-_FACTS = re.compile(rf"[^\W\u3400-\u9fff_]+|[{NUMERALS}]|[不没未无非别莫勿]|[男女左右前后最]")
+_NEGATIONS, _POLES = "不没未无非别莫勿", "男女左右前后最"
+_FACTS = re.compile(rf"[^\W{HAN}_]+|[{NUMERALS}{_NEGATIONS}{_POLES}]")
 
 TAGS = ("?", "nr", "ns", "nt", "nz", "vn", "eng", *"nvadpcumqrtfslijybx")
 NAMES = frozenset(["nr", "ns", "nt", "nz"])
@@ -84,13 +91,13 @@ def asks_openly(word: str) -> bool:
 def facts(word: str) -> tuple[str, ...]:
     """What no synonym may alter: digits, Latin letters, numerals, negation and poles. 没有 gives 不, 左边 gives 左."""
     found = _FACTS.findall(_NOT_NUMBERS.sub("", _NOT_NEGATIONS.sub("", word)))
-    return tuple("不" if fact in "没未无非别莫勿" else fact for fact in found)
+    return tuple("不" if fact in _NEGATIONS else fact for fact in found)
 
 
 @lru_cache(1 << 17)
 def is_literal(word: str) -> bool:
     """Whether a word holds a number or foreign letters, which must keep their very spelling."""
-    return any(fact not in "不男女左右前后最" for fact in facts(word))
+    return any(fact not in _NEGATIONS + _POLES for fact in facts(word))
 
 
 @lru_cache(1 << 17)

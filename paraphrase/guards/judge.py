@@ -24,9 +24,7 @@ class Judge:
     def __call__(self, pieces: Sequence[int | str]) -> tuple[str, str] | None:
         """For the positions copied and words said: the text and its core, or None to refuse it."""
         source = self._source
-        copied = {piece for piece in pieces if isinstance(piece, int)}
-        dropped = [at for at in self._content if at not in copied]
-        added = [piece for piece in pieces if isinstance(piece, str) and not source.is_light(piece)]
+        dropped, added = self._changes(pieces)
         edits = self._substitutions.explain(tuple(sorted(source.words[at] for at in dropped)), tuple(sorted(added)))
         if edits is None:
             if self._strict or _negations(added) != _negations(source.words[at] for at in dropped):
@@ -43,6 +41,16 @@ class Judge:
         if (its_core := core(text)) == source.core or not self._repeats.issuperset(_REPEAT.findall(text)):
             return None
         return text, its_core
+
+    def _changes(self, pieces: Sequence[int | str]) -> tuple[list[int], list[str]]:
+        """The positions dropped and the words added that need accounting for."""
+        source, words = self._source, self._source.words
+        dropped = [at for at in range(len(words)) if at not in pieces]
+        added = [piece for piece in pieces if isinstance(piece, str)]
+        # A modal may come or go in an open question, but 要 must not turn into 可以.
+        trades_modals = not (grammar.MODALS.isdisjoint(added) or grammar.MODALS.isdisjoint(words[at] for at in dropped))
+        is_light = grammar.is_light if trades_modals else source.is_light
+        return [at for at in dropped if not is_light(words[at])], [word for word in added if not is_light(word)]
 
     def _keeps_roles(self, order: list[int]) -> bool:
         """`order` lists the source positions as the rewrite has them."""

@@ -15,6 +15,8 @@ _VERBATIM = re.compile(
     r"《[^》]*》|“[^”]*”|「[^」]*」|【[^】]*】|（[^）]*）|\([^)]*\)|\"[^\"]*\"|"
     rf"[-+*#$¥￥@第]?{_FOREIGN}+(?:[ !-/:-@\[-`{{-~：．]+{_FOREIGN}+)*[%％+#℃°]*(?: ?(?<=[\d ]){_UNIT})?"
 )
+_HAN = re.compile(f"[{HAN}]")
+_LATIN_PAIR = re.compile(_FOREIGN * 2)
 _COMMAS = ("，", ",")
 _SHORT = 14  # characters; a longer sentence needs its commas
 
@@ -29,6 +31,7 @@ class Source:
         self._is_traditional = plain != text
         self.words: list[str] = []
         self._spans: list[tuple[int, int]] = []
+        self._gaps: list[str] = []  # the blanks before each word
         self._read(plain, segmenter)
 
         end = self._spans[-1][1] if self._spans else 0
@@ -45,9 +48,8 @@ class Source:
             self._glue([at for at, (left, right) in enumerate(self._spans) if left < end and right > start])
         for at, word in enumerate(self.words):
             self.fixed[at] |= word in segmenter.terms
-        self.is_open_question = any(map(grammar.asks_openly, self.words)) and not any(
-            map(grammar.is_negative, self.words)
-        )
+        negative = any(map(grammar.is_negative, self.words))
+        self.is_open_question = not negative and any(map(grammar.asks_openly, self.words))
 
     def can_change(self) -> bool:
         return len(self.words) > 1 and not all(self.fixed)
@@ -61,38 +63,37 @@ class Source:
 
     def spell(self, pieces: Sequence[int | str]) -> str:
         """A rewrite's text, from the positions that it copies and the words that it says."""
-        parts: list[str] = []
+        parts = [""]
         for before, piece in zip([None, *pieces], pieces, strict=False):
             if isinstance(piece, str):
-                part = traditional(piece) if self._is_traditional else piece
-            else:
-                start, end = self._spans[piece]
-                follows = before == piece - 1 and not self._is_segmented
-                part = self.text[self._spans[piece - 1][1] if follows else start : end]
-                if not follows and parts and (parts[-1][-1:] + part[:1]).isascii() and part[:1].isalnum():
-                    part = " " + part  # two Latin words that were apart must not fuse
-            parts.append(part)
+                parts.append(traditional(piece) if self._is_traditional else piece)
+                continue
+            word = self.text[slice(*self._spans[piece])]
+            if before == piece - 1:
+                parts.append(self._gaps[piece])
+            elif _LATIN_PAIR.fullmatch(parts[-1][-1:] + word[0]):
+                parts.append(" ")  # two Latin words that were apart must not fuse
+            parts.append(word)
         body = "".join(parts).strip()
         return body + (self.ending.lstrip("啊呀呢哦啦哈") if body.endswith(("吗", "嗎", "呢")) else self.ending)
 
     def _read(self, plain: str, segmenter: Segmenter) -> None:
-        self._is_segmented = " " in plain and is_segmented([plain])
-        done = 0
+        segmented, done = " " in plain and is_segmented([plain]), 0
         for word in split_words(plain, segmenter):
             start = plain.index(word, done)
-            if (
-                start > done > 0
-                and not self._is_segmented
-                and re.fullmatch(rf"[{HAN}]\s+[{HAN}]", plain[done - 1 : start + 1])
-            ):
-                self.words.append("，")  # people part clauses with a space
-                self._spans.append((done, start))
+            gap = plain[done:start]
+            han_sides = len(_HAN.findall(plain[done - 1] + word[0])) if gap else 0
+            if han_sides == 2 and not segmented:  # people part clauses with a space
+                self._add("，", done, start, "")
+            self._add(word, start, start + len(word), "" if han_sides == 2 or (han_sides and segmented) else gap)
             done = start + len(word)
-            self.words.append(word)
-            self._spans.append((start, done))
         while self.words and grammar.ENDING.fullmatch(self.words[-1]):
-            self.words.pop()
-            self._spans.pop()
+            del self.words[-1], self._spans[-1], self._gaps[-1]
+
+    def _add(self, word: str, start: int, end: int, gap: str) -> None:
+        self.words.append(word)
+        self._spans.append((start, end))
+        self._gaps.append(gap)
 
     def _is_fixed(self, at: int) -> bool:
         word = self.words[at]
@@ -105,7 +106,8 @@ class Source:
         for at, (left, right) in enumerate(pairwise(self.words)):
             tags = self.tags[at : at + 2]
             counts = left[-1].isdigit() or (left[-1] in grammar.NUMERALS and grammar.is_literal(left))
-            if (counts and tags[1] in ("q", "m", "n", "t")) or grammar.is_one_word(left, right):
+            goes_on = self.fixed[at] and left[-1] in "年月点时分块" and grammar.is_literal(right)  # 3月|5日
+            if (counts and tags[1] in ("q", "m", "n", "t")) or goes_on or grammar.is_one_word(left, right):
                 self._glue([at, at + 1])
 
     def _glue(self, positions: list[int]) -> None:

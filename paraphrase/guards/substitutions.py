@@ -30,8 +30,8 @@ class Substitutions:
     def _explain(self, removed: Phrase, added: Phrase) -> tuple[Edit, ...] | None:
         """The fewest edits that make up a change, at most one of them a weak word's coming or going."""
         if not removed:
-            return () if not added else (((), added),) if _is_weak(added) else None
-        options = [*self.removing(removed[0]), *([(removed[:1], ())] if _is_weak(removed[:1]) else [])]
+            return () if not added else (((), added),) if len(added) == 1 and added[0] in grammar.ADDABLE else None
+        options = [*self.removing(removed[0]), *([(removed[:1], ())] if removed[0] in grammar.DROPPABLE else [])]
         found = []
         for edit in options:
             left, right = without(removed, edit[0]), without(added, edit[1])
@@ -43,10 +43,6 @@ class Substitutions:
 
 def _weak_edits(edits: Iterable[Edit]) -> int:
     return sum(not (removed and added) for removed, added in edits)
-
-
-def _is_weak(phrase: Phrase) -> bool:
-    return len(phrase) == 1 and phrase[0] in grammar.WEAK
 
 
 def without(phrase: Phrase, part: Phrase) -> Phrase | None:

@@ -116,7 +116,7 @@ def _assemble(
     corpus: Corpus, edits: list[Edit], dictionaries: Sequence[Dictionary], tables: list[np.ndarray], settings: Settings
 ) -> Model:
     source, target = dictionaries
-    shared = source == target and np.array_equal(*tables)
+    shared = source == target and np.array_equal(tables[0], tables[1])
     log.info("embedding: %d dimensions, %s", tables[0].shape[1], "shared" if shared else "one for each side")
     strict = Dictionary([*SPECIAL, *_sayable(corpus, edits)])
     loose = strict.missing(corpus.target.words)[:_LOOSE_OUTPUTS] or [SPECIAL[UNKNOWN]]  # a layer cannot be empty
@@ -128,7 +128,7 @@ def _assemble(
 
 def _sayable(corpus: Corpus, edits: list[Edit]) -> list[str]:
     """The words that strict guards could ever let a rewrite add."""
-    wanted = grammar.LIGHT | grammar.MODALS | grammar.WEAK | {word for _, added in edits for word in added}
+    wanted = grammar.LIGHT | grammar.MODALS | grammar.ADDABLE | {word for _, added in edits for word in added}
     return [word for word in dict.fromkeys(corpus.target.words[len(SPECIAL) :]) if word in wanted]
 
 

@@ -16,8 +16,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from embedding.console import show_messages
+from embedding.cores import CORES
 from embedding.errors import UserError
-from paraphrase.backend import CORES, paddle, to_host, use_device, use_threads
+from paraphrase.backend import paddle, to_host, use_device, use_threads
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The training loop. Each pass and step draws its randomness from the seed and its own number, so runs resume exactly."""
+"""The training loop. Each pass and step is seeded by its own number, so that a run resumes exactly."""
 
 import logging
 import time
@@ -9,7 +9,7 @@ import numpy as np
 
 from embedding.errors import UserError
 from embedding.progress import progress
-from paraphrase.backend import paddle, to_host
+from paraphrase.backend import paddle, to_host, use_threads
 from paraphrase.config import Settings
 from paraphrase.corpus.prepared import Corpus
 from paraphrase.guards.edits import Differ
@@ -23,7 +23,9 @@ log = logging.getLogger(__name__)
 
 _STEPS_BETWEEN_REVIEWS = 30  # at least; a pass over a tiny corpus is too short to judge
 _MAX_VALIDATION = 4000  # examples
+_PASSES_UNVALIDATED = 30
 _SECONDS_BETWEEN_CHECKPOINTS = 60
+_MIN_THREADED_BATCH = 64  # a smaller one is faster on one core
 
 
 class Trainer:
@@ -36,6 +38,8 @@ class Trainer:
         self._batcher = Batcher(corpus, model, differ, settings)
         self._examples, self._chances = self._batcher.examples(corpus.train)
         self._batch_size = settings.batch_size or int(np.clip(self._chances.sum() // 100, 16, 128))
+        if self._batch_size < _MIN_THREADED_BATCH:
+            use_threads(1)
         random = np.random.default_rng(0)
         held_out, chances = self._batcher.examples(corpus.test)
         drawn = held_out[random.random(len(chances)) < chances / chances.max(initial=1e-9)]
@@ -44,43 +48,37 @@ class Trainer:
 
     def run(self, deadline: float | None, checkpoint: Callable[[], None]) -> None:
         """Train until a limit is reached. `deadline` is on the monotonic clock."""
-        position = self.position
-        passes = self._settings.num_passes
-        if passes is None and not self._validation:
-            passes = 30
-            log.info("the data is too small to validate on, so training takes %d passes", passes)
-        started = time.monotonic()
-        if position.best_loss is None and self._validation:
-            position.review(self._validate())
-        now = time.monotonic()
-        origin = now - position.seconds
-        # The last validation must fit in the time too.
-        schedule = Schedule(
-            self._settings.learning_rate or 0, passes, None if deadline is None else deadline - origin - (now - started)
-        )
-
-        saved_at, saving_takes, done = now, 0.0, 0.0
+        position, schedule = self.position, self._plan(deadline)
+        origin, checkpoints, done = time.monotonic() - position.seconds, _Checkpoints(checkpoint), 0.0
         with progress("training", 1) as show:
             while done < 1:
                 batches = self._pass(position.passes)
-                while position.batch < len(batches):
+                for examples in batches[position.batch :]:
                     position.seconds = time.monotonic() - origin
                     if (done := self._team.agree(schedule.share_done(position, len(batches)))) >= 1:
                         break
-                    self._step(batches[position.batch], schedule.rate_at(position, done))
+                    self._step(examples, schedule.rate_at(position, done))
                     show(done)
-                    if time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
-                        checkpoint()
-                        saved_at = time.monotonic()
+                    checkpoints.offer(between_passes=False)
                 else:
                     position.passes, position.batch = position.passes + 1, 0
                     if position.steps - position.reviewed_at >= _STEPS_BETWEEN_REVIEWS:
                         self._review()
-                    if (now := time.monotonic()) - saved_at > 30 * saving_takes:
-                        checkpoint()
-                        saved_at, saving_takes = time.monotonic(), time.monotonic() - now
+                    checkpoints.offer(between_passes=True)
         if position.steps > position.reviewed_at:
             self._review()
+
+    def _plan(self, deadline: float | None) -> Schedule:
+        """Validate the starting weights, which shows how much time the last validation will need."""
+        passes, started = self._settings.num_passes, time.monotonic()
+        if passes is None and not self._validation:
+            passes = _PASSES_UNVALIDATED
+            log.info("the data is too small to validate on, so training takes %d passes", passes)
+        if self.position.best_loss is None and self._validation:
+            self.position.review(self._validate())
+        reserve = time.monotonic() - started
+        seconds = None if deadline is None else self.position.seconds + deadline - time.monotonic() - reserve
+        return Schedule(self._settings.learning_rate or 0, passes, seconds)
 
     def state(self) -> dict[str, np.ndarray]:
         """The latest weights and the optimiser's moments."""
@@ -92,7 +90,7 @@ class Trainer:
         self.model.network.set_weights(state)
         if position.steps:
             # Paddle makes its moments at the first step, so take one that changes nothing.
-            sum(parameter.sum() for parameter in self.model.network.parameters()).backward()  # type: ignore[attr-defined]
+            paddle.add_n([parameter.sum() for parameter in self.model.network.parameters()]).backward()
             self._optimizer.step()
             self._optimizer.clear_grad(set_to_zero=False)
             for at, tensor in enumerate(self._optimizer.state_dict().values()):
@@ -144,6 +142,19 @@ class Trainer:
         report = ", ".join(f"{name} {value:.3f}" for name, value in losses.items())
         speed = f"{position.words / max(position.seconds, 1e-3):,.0f}"
         log.info("pass %d: %s, %s target words/s", position.passes + (position.batch > 0), report, speed)
+
+
+class _Checkpoints:
+    """Saves once a minute, and also between passes where that takes little of the time."""
+
+    def __init__(self, save: Callable[[], None]) -> None:
+        self._save, self._saved_at, self._takes = save, time.monotonic(), 0.0
+
+    def offer(self, *, between_passes: bool) -> None:
+        now = time.monotonic()
+        if now - self._saved_at > (30 * self._takes if between_passes else _SECONDS_BETWEEN_CHECKPOINTS):
+            self._save()
+            self._saved_at, self._takes = time.monotonic(), time.monotonic() - now
 
 
 def _mean(losses: list[tuple[float, int]]) -> float:

@@ -1,0 +1,247 @@
+"""What a rewrite must keep. The rules are checked on chosen rewrites, and on all that an untrained network proposes."""
+
+import random
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from embedding.text import Segmenter
+from paraphrase import Paraphraser, UserError, metrics, pointer
+from paraphrase.corpus.preprocess import preprocess
+from paraphrase.corpus.recipe import Recipe
+from paraphrase.guards import critic, grammar
+from paraphrase.guards.edits import Differ
+from paraphrase.guards.judge import Judge
+from paraphrase.guards.mining import learn_edits
+from paraphrase.guards.source import Source
+from paraphrase.guards.substitutions import Substitutions
+from paraphrase.model import Model
+from paraphrase.sentences import core, simplified
+
+SUBSTITUTIONS = Substitutions([(("怎么",), ("如何",)), (("可以", "吗"), ("能不能",)), (("连接",), ("连",))])
+LONG = "我上周在你们店里买了一台扫地机器人，到现在一直都没有发货，"
+LONG += "客服也总是联系不上，请问怎么查询物流，订单号是20240517AB889"
+
+
+@pytest.fixture(scope="module")
+def paraphraser(model_dir):
+    return Paraphraser.load(model_dir)
+
+
+@pytest.fixture(scope="module")
+def reckless(model_dir):
+    """Gives every rewrite that the rules allow an overconfident, scrambled network, with no critic to help."""
+    model, rng = Model.load(model_dir), np.random.default_rng(0)
+    noisy = {name: w + rng.normal(0, 0.04, w.shape).astype("float32") for name, w in model.network.weights().items()}
+    model.network.set_weights(noisy)
+    paraphraser = Paraphraser(model)
+
+    def rewrites(text, **options):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(critic, "penalties", lambda odds, *_: np.zeros(len(odds)))
+            patch.setattr("paraphrase.paraphraser._FLOOR", -60)
+            patch.setattr("paraphrase.paraphraser._MARGIN", 60)
+            results = [result.text for result in paraphraser.generate([text], 40, **options)[0]]
+        assert len(results) > 3
+        return results
+
+    return rewrites
+
+
+def verdict(text, rewrite):
+    source, words = Source(text, Segmenter()), rewrite.split()
+    pieces = [
+        word if at < 0 else at for word, at in zip(words, pointer.origins(source.words, words).tolist(), strict=True)
+    ]
+    return Judge(source, SUBSTITUTIONS, strict=True)(pieces)
+
+
+def odds(text, rewrite):
+    source, result = Source(text, Segmenter()).words, rewrite.split()
+    found = critic.features(critic.classes(source), critic.classes(result), pointer.origins(source, result))
+    return critic.weights()[found].sum()
+
+
+@pytest.mark.parametrize("guards", ["strict", "loose"])
+@pytest.mark.parametrize(
+    ("text", "spans"),
+    [
+        ("转账三万元要多久到账", ["三万元"]),
+        ("iPhone 15 Pro 降价8.5%是真的吗", ["iPhone 15 Pro", "8.5%"]),
+        ("猫爪杯怎么买", ["猫爪杯"]),
+        ("张三的订单在哪", ["张三"]),
+        ("2024年3月5日买的维生素B-12怎么退", ["2024年3月5日", "B-12"]),
+        ("《三体》在哪里可以买", ["《三体》"]),
+        ("满100元减20元的券怎么领", ["100元", "20元"]),
+        (LONG, ["20240517AB889", "一台"]),
+    ],
+)
+def test_facts_survive_in_order_and_none_is_invented(reckless, guards, text, spans):
+    def numbers(sentence):
+        return re.findall(r"[0-9A-Za-z]+|[二两三四五六七八九十百千万亿]+", sentence)
+
+    for result in reckless(text, guards=guards):
+        assert all(span in result for span in spans), result
+        assert numbers(result) == numbers(text)
+        assert not re.search("<(unk|s|e)>", result)
+
+
+@pytest.mark.parametrize("guards", ["strict", "loose"])
+@pytest.mark.parametrize(("text", "count"), [("为什么不能退款", 1), ("可以退款吗", 0), ("订单有没有发货", 0)])
+def test_negation_is_neither_lost_nor_added(reckless, guards, text, count):
+    for result in reckless(text, guards=guards):
+        assert len(re.findall("[不没无未]", re.sub(r"(?<!才)(.)[不没]\1|不同|不错", "", result))) == count, result
+
+
+@pytest.mark.parametrize("guards", ["strict", "loose"])
+def test_no_result_is_a_copy_or_a_stutter(reckless, guards):
+    results = reckless("会员到期了会自动续费吗", guards=guards)
+    assert len({core(text) for text in ["会员到期了会自动续费吗", *results]}) == len(results) + 1
+    assert not any(map(metrics.stutters, results))
+
+
+def test_content_words_are_neither_dropped_nor_doubled(reckless):
+    for result in reckless("石家庄的快递公司哪个好"):
+        assert [result.count(word) for word in ("石家庄", "快递", "公司")] == [1, 1, 1], result
+
+
+def test_places_keep_their_roles(reckless):
+    assert all(re.search("北京.*上海", result) and "到北京" not in result for result in reckless("从北京到上海怎么走"))
+
+
+def test_real_reduplication_stays(reckless):
+    assert all("谢谢" in result for result in reckless("看看谢谢怎么说"))
+
+
+def test_a_kept_term_stays_whole_across_words(reckless):
+    assert not all("怎么申请" in result for result in reckless("怎么申请退款"))
+    assert all("怎么申请" in result for result in reckless("怎么申请退款", keep=["怎么申请"]))
+
+
+def test_a_result_stays_in_its_script(reckless):
+    results = reckless("為什麼我的訂單還沒有發貨")
+    assert not any(set(result) & set("为么订单还没发货样这里") for result in results)
+    assert all("訂單" in result for result in results)
+    assert simplified("乾隆的订单") == "乾隆的订单"
+
+
+@pytest.mark.parametrize(
+    ("text", "rewrite", "spelt"),
+    [
+        ("怎么申请退款？", "退款 如何 申请", "退款如何申请？"),
+        ("可以退款吗", "能不能 退款", "能不能退款"),
+        ("怎么 申请 退款", "如何 申请 退款", "如何申请退款"),
+        ("你好 怎么申请退款啊", "你好 ， 如何 申请 退款", "你好 如何申请退款啊"),
+        ("Apple Pay 怎么 用", "如何 用 Apple Pay", "如何用Apple Pay"),
+        ("手机和电脑怎么连接", "电脑 和 手机 怎么 连接", "电脑和手机怎么连接"),
+    ],
+)
+def test_the_judge_accepts(text, rewrite, spelt):
+    assert verdict(text, rewrite) == (spelt, core(spelt))
+
+
+@pytest.mark.parametrize(
+    ("text", "rewrite"),
+    [
+        ("怎么申请退款", "怎么 申请 的 退款 呢"),  # a copy
+        ("怎么申请退款", "如何 退款"),  # a word dropped
+        ("怎么申请退款", "如何 取消 退款"),  # swapped
+        ("怎么申请退款", "如何 申请 退款 退款"),  # doubled
+        ("可以退款吗", "可以 退款"),  # no longer a question
+        ("补卡要带什么证件", "补卡 可以 带 什么 证件"),
+        ("借款什么时候还", "借款 是 什么 时候"),
+        ("妈妈感冒了怎么办", "我 妈妈 感冒 了 怎么办"),
+        ("孕妇可以吃西瓜吗", "孕妇 吃 西瓜 吗"),
+        ("手机怎么连接电脑", "电脑 如何 连 手机"),
+        ("怎么把美元换成日元", "如何 把 日元 换成 美元"),
+        ("苹果比香蕉贵吗", "香蕉 比 苹果 贵 吗"),
+        ("老师的孩子怎么报名", "孩子 的 老师 如何 报名"),
+        ("付款了不发货怎么投诉", "不 付款 发货 了 如何 投诉"),
+        ("手机丢了，怎么挂失银行卡", "银行卡 丢 了 ， 如何 挂失 手机"),
+    ],
+)
+def test_the_judge_refuses(text, rewrite):
+    assert verdict(text, rewrite) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "good", "bad"),
+    [
+        ("怎么修改收货地址", "收货 地址 怎么 修改", "地址 怎么 修改 收货"),
+        ("发票抬头写错了怎么办", "发票 抬头 写错 了 该 怎么办", "抬头 写错 发票 了 怎么办"),
+        ("可以分期付款吗", "能不能 分期付款", "分期付款 吗 可以"),
+    ],
+)
+def test_the_critic_tells_good_from_scrambled(text, good, bad):
+    assert odds(text, good) > 0 > odds(text, bad)
+
+
+def test_substitutions_are_learned_and_negative_pairs_veto_them(tmp_path):
+    things = ["发票", "订单", "账号", "密码", "地址", "会员", "积分", "快递", "账单", "礼物", "优惠券", "银行卡"]
+    rows = [(f"怎么查询{thing}", f"如何查询{thing}", 1) for thing in things]
+    rows += [(f"{thing}在哪里开通", f"{thing}在哪里取消", at < 4) for at, thing in enumerate(things)]
+    rows += [(f"{thing}适合男生吗", f"{thing}适合女生吗", 1) for thing in things]
+    rows += [(f"{thing}保存三天吗", f"{thing}保存五天吗", 1) for thing in things]
+    (tmp_path / "pairs.tsv").write_text("".join(f"{a}\t{b}\t{int(label)}\n" for a, b, label in rows), "utf-8")
+    corpus = preprocess(Recipe(tmp_path / "pairs.tsv"))
+    assert set(learn_edits(corpus, Differ(corpus))) == {(("怎么",), ("如何",)), (("如何",), ("怎么",))}
+
+
+def test_only_one_weak_word_may_come_or_go():
+    assert SUBSTITUTIONS.explain(("怎么", "我"), ("如何",)) is not None
+    assert SUBSTITUTIONS.explain(("怎么", "我"), ("关于", "如何")) is None
+
+
+def test_questions_are_not_negations():
+    assert [word for word in ["能不能", "有没有", "不能", "没有", "无法", "不错"] if grammar.is_negative(word)] == [
+        "不能",
+        "没有",
+        "无法",
+    ]
+
+
+def test_inputs_with_nothing_to_reword_get_nothing(paraphraser):
+    texts = ["好", "", "😀", "how do I get a refund", "？？", "长" * 201]
+    *nothing, last = paraphraser.generate([*texts, "怎么修改收货地址"])
+    assert nothing == [[]] * len(texts)
+    assert last
+
+
+def test_asking_for_many_gives_only_the_good_ones(paraphraser):
+    (results,) = paraphraser.generate(["运费谁出"], 50)
+    assert len(results) < 10
+    assert results == sorted(results, key=lambda result: -result.score)
+
+
+@pytest.mark.parametrize("options", [{"n": 0}, {"n": 101}, {"beam_size": 201}, {"guards": "none"}])
+def test_options_outside_their_limits_are_refused(paraphraser, options):
+    with pytest.raises(UserError, match="give"):
+        paraphraser.generate(["怎么退款"], **options)
+
+
+def test_any_text_is_survived_and_keeps_its_letters_and_digits(paraphraser):
+    rng = random.Random(0)
+    parts = [
+        *"，。？ \t\n\u3000\u00a0\u200b《》()%-#😀𠀀１ａé0",
+        "怎么",
+        "退款",
+        "能",
+        "不能",
+        "吗",
+        "三",
+        "元",
+        "QQ",
+        "訂單",
+        "<unk>",
+        "呢",
+    ]
+    texts = ["".join(rng.choices(parts, k=rng.randint(1, 12))) + rng.choice(["", "怎么修改地址"]) for _ in range(1500)]
+    answers = paraphraser.generate(texts, keep=["退款", "("])
+    assert sum(map(len, answers)) > 100
+    for text, results in zip(texts, answers, strict=True):
+        for result in results:
+            assert Counter(re.findall("[0-9A-Za-z１ａé三]", result.text)) == Counter(
+                re.findall("[0-9A-Za-z１ａé三]", text)
+            )

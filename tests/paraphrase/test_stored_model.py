@@ -1,0 +1,28 @@
+"""A model stored in format 1 keeps loading, giving the same results, and training further."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from paraphrase import Paraphraser
+from paraphrase.corpus.recipe import SAMPLE
+
+STORED = Path(__file__).parents[1] / "stored"
+
+
+@pytest.mark.parametrize("guards", ["strict", "loose"])
+def test_it_gives_the_same_results(guards):
+    expected = json.loads((STORED / "model-results.json").read_bytes())[guards]
+    answers = Paraphraser.load(STORED / "model").generate(expected, 2, guards=guards)
+    for results, stored in zip(answers, expected.values(), strict=True):
+        assert results == [(text, pytest.approx(score, abs=0.02)) for text, score in stored]
+
+
+def test_it_can_be_fine_tuned(paraphrase, tmp_path):
+    flags = ["--init_model_path", STORED / "model", "--save_dir", tmp_path / "model", "--num_passes", 0]
+    paraphrase("train", "--data", SAMPLE / "travel.tsv", *flags)
+    old, new = (Paraphraser.load(folder / "model") for folder in (STORED, tmp_path))
+    assert new.model.source.words[: len(old.model.source)] == old.model.source.words
+    assert "签证" in new.model.source and "签证" not in old.model.source
+    assert new.generate(["怎么修改收货地址"], 1)[0][0].text == old.generate(["怎么修改收货地址"], 1)[0][0].text
