@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from embedding.cores import CORES
 from embedding.errors import UserError
-from paraphrase.backend import CORES, use_threads
+from paraphrase.backend import use_threads
 from paraphrase.config import Settings, read_config
 from paraphrase.corpus.recipe import SAMPLE
 from paraphrase.model import Model
