@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,6 +29,11 @@ def kept_terms(keep: list[str] | None, keep_file: Path | None, encoding: str | N
 
 def load_paraphraser(model: Path) -> "Paraphraser":
     check_trained(model)  # before the second that Paddle takes to load
-    from paraphrase import Paraphraser
+    gc.disable()  # what loads now stays to the end, and sweeping it would add half to a short command's time
+    try:
+        from paraphrase import Paraphraser
 
-    return Paraphraser.load(model)
+        return Paraphraser.load(model)
+    finally:
+        gc.freeze()
+        gc.enable()

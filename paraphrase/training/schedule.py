@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 _WARM_UP_STEPS = 20
 _MIN_GAIN = 0.002  # of the validation loss; less is a stall
-_MAX_STALLS = 4
+_MAX_STALLS = 6
+_MAX_TIMED_PASSES = 40  # more would only overfit, however much time there is
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Position:
 
 @dataclass(frozen=True)
 class Schedule:
-    """Training runs for `passes`, for `seconds`, or until validation stalls; a number of passes is always completed."""
+    """Training runs for `passes` or `seconds`, whichever ends first, and with neither until validation stalls."""
 
     rate: float
     passes: int | None
@@ -40,16 +41,18 @@ class Schedule:
 
     def share_done(self, position: Position, batches: int) -> float:
         """1 or more once a limit is reached."""
-        if self.passes is None and position.stalls >= _MAX_STALLS:
-            return 1
-        shares = [0.0]
-        if self.passes is not None:
-            shares.append((position.passes + position.batch / batches) / self.passes if self.passes else 1)
-        if self.seconds is not None:
-            shares.append(position.seconds / self.seconds if self.seconds > 0 else 1)
-        return max(shares)
+        if self._is_open:
+            return float(position.stalls >= _MAX_STALLS)
+        passes = _MAX_TIMED_PASSES if self.passes is None else self.passes
+        by_passes = (position.passes + position.batch / batches) / passes if passes else 1
+        by_time = 0 if self.seconds is None else position.seconds / self.seconds if self.seconds > 0 else 1
+        return max(by_passes, by_time)
 
     def rate_at(self, position: Position, share_done: float) -> float:
-        """The rate falls in a line to zero at the limit, and halves whenever validation stalls."""
-        patience = 0.5**position.stalls if self.passes is None else 1
-        return self.rate * min(1 - share_done, patience, (position.steps + 1) / _WARM_UP_STEPS)
+        """The rate falls in a line to zero at the limit. With no limit, it falls whenever validation stalls."""
+        share = 0.6**position.stalls if self._is_open else 1 - share_done
+        return self.rate * min(share, (position.steps + 1) / _WARM_UP_STEPS)
+
+    @property
+    def _is_open(self) -> bool:
+        return self.passes is None and self.seconds is None

@@ -25,6 +25,7 @@ _STEPS_BETWEEN_REVIEWS = 30  # at least; a pass over a tiny corpus is too short 
 _MAX_VALIDATION = 4000  # examples
 _PASSES_UNVALIDATED = 30
 _SECONDS_BETWEEN_CHECKPOINTS = 60
+_FEW_EXAMPLES = 10_000  # in a pass
 _MIN_THREADED_BATCH = 64  # a smaller one is faster on one core
 
 
@@ -37,7 +38,9 @@ class Trainer:
         self._optimizer = paddle.optimizer.Adam(0.0, beta2=0.99, parameters=model.network.parameters())
         self._batcher = Batcher(corpus, model, differ, settings)
         self._examples, self._chances = self._batcher.examples(corpus.train)
-        self._batch_size = settings.batch_size or int(np.clip(self._chances.sum() // 100, 16, 128))
+        self._batch_size = settings.batch_size or int(np.clip(self._chances.sum() // 100, 32, 128))
+        usual_dropout = 0.3 if self._chances.sum() < _FEW_EXAMPLES else 0.12
+        self._dropout = usual_dropout if settings.dropout is None else settings.dropout
         if self._batch_size < _MIN_THREADED_BATCH:
             use_threads(1)
         random = np.random.default_rng(0)
@@ -105,7 +108,7 @@ class Trainer:
         position = self.position
         random = np.random.default_rng([self._settings.seed, 1 + self._team.rank, position.steps])
         batch = self._batcher.batch(self._team.shard(examples), random)
-        loss = self._network(batch, Noise(self._settings.dropout, random))
+        loss = self._network(batch, Noise(self._dropout, random))
         # Per sentence, not per word, so that a batch of short sentences does not outweigh one of long ones.
         (loss / len(batch.lengths)).backward()
         self._optimizer.set_lr(rate)
