@@ -27,7 +27,7 @@ _EMPHASIS = 3  # a whole-sentence pattern counts this often, or the many feature
 _EDGE = 2  # made-up words on each side of a sentence
 _SAID, _DROPPED = -1, -1
 
-# The belief that a rewrite is good is a logistic blend of the critic's verdict, the network's log-probability,
+# The belief in a rewrite, as log-odds, is a fitted blend of the critic's verdict, the network's log-probability,
 # its probability and the source's length. At the threshold, nine in ten of the accepted rewrites are good.
 _OWN, _NETWORK, _SURE, _PER_WORD, _BIAS = 0.88, 0.25, 4.9, 0.06, 0.51
 _MIN_BELIEF = 1.0
@@ -41,9 +41,7 @@ def classes(words: Iterable[str]) -> np.ndarray:
 @lru_cache(1 << 17)
 def _levels(word: str) -> tuple[int, ...]:
     tag = grammar.tag(word)
-    kind = grammar.question_kind(word) or (
-        "modal" if word in grammar.MODALS else "not" if grammar.is_negative(word) else ""
-    )
+    kind = grammar.question_kind(word) or "modal" * (word in grammar.MODALS) or "not" * grammar.is_negative(word)
     closed = kind or tag in "rpcuydfx" or word in grammar.LIGHT or word in grammar.WEAK or grammar.asks_openly(word)
     broad = kind or ("n" if tag in grammar.NOUNS else word if word in "是有在的了" else tag)
     frame = kind or (word if closed and tag not in "df" else "content")
@@ -58,9 +56,7 @@ def weights() -> np.ndarray:
 
 def penalties(odds: np.ndarray, totals: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """What each verdict takes off a rewrite's log-probability: little if it is surely good, and inf if in doubt."""
-    belief = (
-        _OWN * odds + _NETWORK * totals + _SURE * np.exp(totals) + _PER_WORD * lengths + _BIAS
-    )  # log-odds that the rewrite is good
+    belief = _OWN * odds + _NETWORK * totals + _SURE * np.exp(totals) + _PER_WORD * lengths + _BIAS
     return np.where(belief >= _MIN_BELIEF, np.logaddexp(0, -belief), np.inf)
 
 

@@ -48,6 +48,10 @@ _QUESTIONS = {
 }
 _OPEN_QUESTION = re.compile(r"[怎咋哪啥谁何]|什么|多[少久长]|几[点天个岁年月次]")
 _NEGATIONS, _POLES = "不没未无非别莫勿", "男女左右前后最"
+_UNDOING = re.compile(r"[消销撤删停退]|解[除绑约冻锁]|关(?![于系])(?<!有关)")
+_OPPOSITES = _words(
+    "借还 买卖 上下 进出 入出 增减 加减 高低 大小 多少 新旧 收发 收付 存取 升降 涨跌 早晚 快慢 内外 冷热"
+)
 _FACTS = re.compile(rf"[^\W{HAN}_]+|[{NUMERALS}{_NEGATIONS}{_POLES}]")
 
 TAGS = ("?", "nr", "ns", "nt", "nz", "vn", "eng", *"nvadpcumqrtfslijybx")
@@ -103,6 +107,13 @@ def is_literal(word: str) -> bool:
 @lru_cache(1 << 17)
 def is_negative(word: str) -> bool:
     return "不" in facts(word)
+
+
+def are_opposed(one: str, other: str) -> bool:
+    """Whether two phrases pull opposite ways, as 开通 and 取消 or 借款 and 还款 do."""
+    only_one, only_other = set(one) - set(other), set(other) - set(one)
+    poles = any(a + b in _OPPOSITES or b + a in _OPPOSITES for a in only_one for b in only_other)
+    return poles or bool(_UNDOING.search(one)) != bool(_UNDOING.search(other))
 
 
 def is_name(word: str) -> bool:

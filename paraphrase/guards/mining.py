@@ -14,7 +14,8 @@ _MAX_WORDS = 3  # on one side of an edit
 _MAX_CONTRADICTED = 0.15  # pairs labelled 0 that make an edit, per cluster that supports it
 _MIN_AFFINITY = 0.15  # how much of each side's changing is into the other
 _MIN_SHARE = 0.02  # how many of a content word's clusters change it so
-_SMALL_CORPUS = 200  # clusters; with fewer, a single sighting has to do
+_MIN_CLUSTERS = 2  # one alone may be a loose intent, not a paraphrase
+_DOUBT = 4  # unseen changes credited to every phrase, so that rare ones need more proof
 
 
 def learn_edits(corpus: Corpus, differ: Differ) -> list[Edit]:
@@ -27,21 +28,20 @@ def learn_edits(corpus: Corpus, differ: Differ) -> list[Edit]:
         changes[removed] += count
     _, firsts = np.unique(corpus.train[:, 2], return_index=True)
     spread = Counter(word for sentence in corpus.train[firsts, 0] for word in set(corpus.sentence(sentence)))
-    minimum = 1 if len(firsts) < _SMALL_CORPUS else 2
 
     def is_synonymy(edit: Edit, count: int) -> bool:
         # Two words that merely come and go often will meet by chance; synonyms mostly change into each other.
-        affinity = count / sqrt((changes[edit[0]] + 2 * minimum) * (changes[edit[1]] + 2 * minimum))
-        commonest = min(max(spread[word] for word in side) for side in edit)
-        nouns = [spread[word] for side in edit for word in side if grammar.tag(word) in grammar.NOUNS]
-        return affinity >= _MIN_AFFINITY and count >= _MIN_SHARE * max(
-            [commonest * (len(edit[0] + edit[1]) == 2), *nouns]
-        )
+        affinity = count / sqrt((changes[edit[0]] + _DOUBT) * (changes[edit[1]] + _DOUBT))
+        words = edit[0] + edit[1]
+        chances = [spread[word] for word in words if grammar.tag(word) in grammar.NOUNS]
+        if len(words) == 2:
+            chances.append(min(spread[word] for word in words))
+        return affinity >= _MIN_AFFINITY and count >= _MIN_SHARE * max(chances, default=0)
 
     learned: dict[str, list[Edit]] = defaultdict(list)  # by the first word removed
     for edit, count in sorted(support.items(), key=lambda item: (-item[1], item[0])):
         if (
-            count >= minimum
+            count >= _MIN_CLUSTERS
             and against[edit] + against[edit[::-1]] <= _MAX_CONTRADICTED * count
             and _keeps_facts(edit)
             and (_asks_the_same(edit) or is_synonymy(edit, count))
@@ -75,6 +75,7 @@ def _keeps_facts(edit: Edit) -> bool:
     return (
         bool(removed and added)
         and facts[0] == facts[1]
+        and not grammar.are_opposed("".join(removed), "".join(added))
         and persons[0] == persons[1]
         and not any(grammar.is_literal(word) or grammar.is_name(word) for word in removed + added)
         and any(map(grammar.asks_openly, removed)) <= any(map(grammar.asks_openly, added))

@@ -28,7 +28,7 @@ from paraphrase.training.trainer import Trainer
 log = logging.getLogger(__name__)
 
 _RATE, _FINE_TUNING_RATE = 3e-3, 5e-4
-_SAMPLE_LIMITS = {"num_passes": 8, "max_minutes": 2.5}
+_SAMPLE_LIMITS = {"num_passes": 7, "max_minutes": 2.25}
 _SECONDS_TO_FINISH = 1.5  # saving, and the interpreter's exit
 
 

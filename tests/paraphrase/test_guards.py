@@ -181,7 +181,9 @@ def test_the_critic_tells_good_from_scrambled(text, good, bad):
 def test_substitutions_are_learned_and_negative_pairs_veto_them(tmp_path):
     things = ["发票", "订单", "账号", "密码", "地址", "会员", "积分", "快递", "账单", "礼物", "优惠券", "银行卡"]
     rows = [(f"怎么查询{thing}", f"如何查询{thing}", 1) for thing in things]
-    rows += [(f"{thing}在哪里开通", f"{thing}在哪里取消", at < 4) for at, thing in enumerate(things)]
+    rows += [(f"{thing}可以开通吗", f"{thing}可以取消吗", 1) for thing in things]
+    rows += [(f"{thing}能借款吗", f"{thing}能还款吗", 1) for thing in things]
+    rows += [(f"{thing}在哪里打印", f"{thing}在哪里下载", at < 4) for at, thing in enumerate(things)]
     rows += [(f"{thing}适合男生吗", f"{thing}适合女生吗", 1) for thing in things]
     rows += [(f"{thing}保存三天吗", f"{thing}保存五天吗", 1) for thing in things]
     (tmp_path / "pairs.tsv").write_text("".join(f"{a}\t{b}\t{int(label)}\n" for a, b, label in rows), "utf-8")

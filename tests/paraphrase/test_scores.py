@@ -1,4 +1,4 @@
-"""Metrics against hand-worked cases, and the commands that print them."""
+"""Metrics against worked examples, and the commands that print them."""
 
 import json
 import math
