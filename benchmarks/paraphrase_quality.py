@@ -77,14 +77,14 @@ def sample(data: Data, work: Work) -> None:
 def vectors(
     data: Data,
     work: Work,
-    pairs: Annotated[list[int] | None, Option(help="Sizes to try; 0 is all, for two passes.")] = None,
+    pairs: Annotated[list[int] | None, Option(help="Sizes to try; 0 is all, for one pass.")] = None,
     seeds: int = 3,
 ) -> None:
     """Train with and without pretrained vectors, and score on LCQMC's dev split."""
     everything, dev = data / "lcqmc/train.tsv.xz", data / "lcqmc/dev.tsv"
     print("| Pairs | Vectors | Validation loss | hit@5, strict | hit@5, loose |\n" + "|---" * 5 + "|")
     for size in pairs or (1000, 10_000, 0):
-        model, flags = work / f"vectors-{size}", ["--data", everything, "--num_passes", 2]
+        model, flags = work / f"vectors-{size}", ["--data", everything, "--num_passes", 1]
         if size:
             drawn = random.Random(0).sample(positive_pairs(everything), size)
             flags = ["--data", write_rows(work / f"pairs-{size}.tsv", drawn)]

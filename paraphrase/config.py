@@ -25,6 +25,7 @@ class Settings:
     max_minutes: float | None = _setting(None, 0.001, 1_000_000)
     batch_size: int | None = _setting(None, 1, 10_000)
     learning_rate: float | None = _setting(None, 1e-8, 1)
+    weight_decay: float = _setting(0.1, 0.0, 1)
     dropout: float | None = _setting(None, 0.0, 0.9)
     word_dropout: float = _setting(0.05, 0.0, 0.9)
     word_swap: float = _setting(0.1, 0.0, 0.9)

@@ -35,7 +35,14 @@ class Trainer:
     def __init__(self, model: Model, corpus: Corpus, differ: Differ, settings: Settings, team: Team) -> None:
         self.model, self.position, self.best = model, Position(), model.network.weights()
         self._settings, self._team, self._network = settings, team, team.wrap(model.network)
-        self._optimizer = paddle.optimizer.Adam(0.0, beta2=0.99, parameters=model.network.parameters())
+        # With the usual epsilon, the faint gradients of rare output words drive their weights far out in a long run.
+        self._optimizer = paddle.optimizer.AdamW(
+            0.0,
+            beta2=0.99,
+            epsilon=1e-4,
+            parameters=model.network.parameters(),
+            weight_decay=float(settings.weight_decay),
+        )
         self._batcher = Batcher(corpus, model, differ, settings)
         self._examples, self._chances = self._batcher.examples(corpus.train)
         self._batch_size = settings.batch_size or int(np.clip(self._chances.sum() // 100, 32, 128))
