@@ -4,15 +4,12 @@ The table holds LCQMC's training questions, each labelled with its cluster of pa
 """
 
 import csv
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
+from processes import paraphrase
 from typer import Argument, Option
 
 from embedding.console import run_script
@@ -30,16 +27,6 @@ def clusters_in(path: Path) -> dict[str, int]:
     return {texts[end]: int(cluster) for pair, cluster in zip(ends, find_clusters(ends), strict=True) for end in pair}
 
 
-def measure(*arguments: str | Path) -> tuple[float, float]:
-    """The seconds and peak megabytes of a `paraphrase` command."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "paraphrase", *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {arguments}")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-
-
 def main(
     model: Annotated[Path, Argument(help="A trained model's directory.")],
     data: Annotated[Path, Argument(help="The folder that holds lcqmc/train.tsv.xz.")],
@@ -54,14 +41,14 @@ def main(
         for path, part in ((table, questions), (small, questions[:20])):
             with path.open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file).writerows([("question", "intent"), *part])
-        measure("augment", small, "-o", Path(scratch, "warm.csv"), "--model", model)  # compiles the kernels
+        paraphrase("augment", small, "-o", Path(scratch, "warm.csv"), "--model", model)  # compiles the kernels
 
-        results = {"generate": measure("generate", "-i", lines, "--format", "tsv", "--model", model)}
+        results = {"generate": paraphrase("generate", "-i", lines, "--format", "tsv", "--model", model)}
         for ending in formats.split(","):
             output = Path(scratch, f"out.{ending}")
-            results[f"augment to .{ending}"] = measure("augment", table, "-o", output, "--model", model)
+            results[f"augment to .{ending}"] = paraphrase("augment", table, "-o", output, "--model", model)
     print(f"| {len(questions):,} rows | Time | Rows a second | Peak memory | Speed against generate |\n{'|---' * 5}|")
-    for name, (seconds, megabytes) in results.items():
+    for name, (seconds, megabytes, _) in results.items():
         share = results["generate"][0] / seconds
         print(f"| {name} | {seconds:.1f} s | {len(questions) / seconds:,.0f} | {megabytes:,.0f} MB | {share:.0%} |")
 

@@ -9,8 +9,8 @@ from statistics import fmean, stdev
 from typing import Annotated
 
 from augment import clusters_in
+from processes import paraphrase
 from typer import Argument, Option
-from vector_files import measure
 
 from embedding.console import application, run
 from paraphrase.corpus.pairs import read_examples
@@ -24,11 +24,6 @@ GUARDS = ("strict", "loose")
 COLUMNS = ("hit@5", "BLEU", "iBLEU", "answered", "per source", "copies", "facts changed", "stutters")
 
 app = application(__doc__)
-
-
-def paraphrase(*arguments: object) -> tuple[float, float, str]:
-    """The seconds, peak megabytes and output of a `paraphrase` command."""
-    return measure("-m", "paraphrase", *map(str, arguments))
 
 
 def train(model: Path, *flags: object) -> float:

@@ -11,7 +11,8 @@ from statistics import median
 from typing import Annotated
 
 from opennmt import Peer
-from paraphrase_quality import Data, Work, paraphrase, scores, train
+from paraphrase_quality import Data, Work, scores, train
+from processes import paraphrase
 from typer import Option
 
 from embedding.console import run_script
@@ -52,9 +53,9 @@ def compare_generation(peer: Peer, data: Path, model: Path) -> None:
 
 
 def compare_ranks(data: Path, model: Path) -> None:
-    print("\n| Ranks, two passes | Time | hit@5, strict | hit@5, loose |\n" + "|---" * 4 + "|")
+    print("\n| Ranks, one pass | Time | hit@5, strict | hit@5, loose |\n" + "|---" * 4 + "|")
     for ranks in (1, 2):
-        seconds = train(model, "--data", data / "lcqmc/train.tsv.xz", "--num_passes", 2, "--trainer_count", ranks)
+        seconds = train(model, "--data", data / "lcqmc/train.tsv.xz", "--num_passes", 1, "--trainer_count", ranks)
         hits = [scores(model, data / "lcqmc/test.tsv", guards)["hit@5"] for guards in ("strict", "loose")]
         print(f"| {ranks} | {seconds:.0f} s | {hits[0]:.1f} | {hits[1]:.1f} |")
 

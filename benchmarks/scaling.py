@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from paraphrase_quality import Data, paraphrase, positive_pairs, write_rows
+from paraphrase_quality import Data, positive_pairs, write_rows
+from processes import embedding, measure, paraphrase
 from typer import Argument
-from vector_files import measure
-from word2vec import embedding
 
 from embedding.console import run_script
 from embedding.files import read_lines

@@ -4,16 +4,14 @@ Both inputs are generated in a temporary folder, which needs 3.4 GB. Times are f
 files in the system's cache and Numba's kernel compiled.
 """
 
-import os
 import struct
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
+from processes import measure
 from typer import Argument, Option
 
 from embedding.console import run_script
@@ -32,17 +30,6 @@ LOADERS = {
 def word(number: int) -> str:
     """A distinct word of three Han characters."""
     return "".join(chr(0x4E00 + number // 200**place % 200) for place in range(3))
-
-
-def measure(*arguments: str | Path) -> tuple[float, float, str]:
-    """The seconds, peak megabytes and output of a Python process."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"failed: {arguments}")
-    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024), process.communicate()[0]
 
 
 def time_loading(folder: Path, scale: float) -> None:

@@ -10,8 +10,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Annotated
 
+from processes import embedding, measure
 from typer import Argument, Option
-from vector_files import measure
 
 from embedding.console import run_script
 from embedding.evaluation import evaluate
@@ -34,11 +34,6 @@ corpus, output, dim, skip_gram, threads = sys.argv[1:3] + list(map(int, sys.argv
 Word2Vec(corpus_file=corpus, vector_size=dim, sg=skip_gram, workers=threads,
          window=5, negative=5, min_count=5, sample=1e-3, epochs=5).save(output)
 """
-
-
-def embedding(*arguments: object) -> tuple[float, float, str]:
-    """The seconds, peak megabytes and output of an `embedding` command."""
-    return measure("-c", "from embedding.cli import main; main()", *map(str, arguments))
 
 
 def prepare(data: Path, folder: Path) -> Path:
