@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
+from processes import embedding, measure
 from typer import Option
-from vector_files import measure
-from word2vec import Data, Threads, embedding, load_gensim, prepare, similarity, train_gensim
+from word2vec import Data, Threads, load_gensim, prepare, similarity, train_gensim
 
 from embedding import WordVectors, update
 from embedding.console import run_script
