@@ -92,6 +92,8 @@ def _train(job: Job, team: Team) -> None:
         restore_run(checkpoint, trainer, position)
         if deadline and not (job.resume and "max_minutes" in job.settings):
             deadline -= position.seconds
+    elif old:
+        trainer.anchor()
 
     trainer.run(deadline, lambda: save_run(partial, run, trainer) if team.leads else None)
     if team.leads:

@@ -34,6 +34,7 @@ class Trainer:
 
     def __init__(self, model: Model, corpus: Corpus, differ: Differ, settings: Settings, team: Team) -> None:
         self.model, self.position, self.best = model, Position(), model.network.weights()
+        self._anchor: dict[str, np.ndarray] = {}
         self._settings, self._team, self._network = settings, team, team.wrap(model.network)
         # With the usual epsilon, the faint gradients of rare output words drive their weights far out in a long run.
         self._optimizer = paddle.optimizer.AdamW(
@@ -55,6 +56,10 @@ class Trainer:
         drawn = held_out[random.random(len(chances)) < chances / chances.max(initial=1e-9)]
         self._validation = self._batcher.split(random.permutation(drawn)[:_MAX_VALIDATION], 256, random)
         self._losses: list[tuple[float, int]] = []  # summed loss and words of each step since the last report
+
+    def anchor(self) -> None:
+        """Make the result lie halfway back to the present weights, which keeps most of what a trained model knew."""
+        self._anchor = self.model.network.weights()
 
     def run(self, deadline: float | None, checkpoint: Callable[[], None]) -> None:
         """Train until a limit is reached. `deadline` is on the monotonic clock."""
@@ -91,12 +96,14 @@ class Trainer:
         return Schedule(self._settings.learning_rate or 0, passes, seconds)
 
     def state(self) -> dict[str, np.ndarray]:
-        """The latest weights and the optimiser's moments."""
+        """The latest weights, the optimiser's moments, and any anchor."""
         moments = {f"adam.{at}": to_host(tensor) for at, tensor in enumerate(self._optimizer.state_dict().values())}
-        return self.model.network.weights() | moments
+        anchor = {f"anchor.{name}": values for name, values in self._anchor.items()}
+        return self.model.network.weights() | moments | anchor
 
     def restore(self, state: dict[str, np.ndarray], position: Position) -> None:
         self.position = position
+        self._anchor = {name: state[f"anchor.{name}"] for name in self.best if f"anchor.{name}" in state}
         self.model.network.set_weights(state)
         if position.steps:
             # Paddle makes its moments at the first step, so take one that changes nothing.
@@ -146,7 +153,8 @@ class Trainer:
         if self._validation:
             losses["validation"] = self._validate()
         if not self._validation or position.review(losses["validation"]):
-            self.best = self.model.network.weights()
+            latest = self.model.network.weights()
+            self.best = latest | {name: (latest[name] + start) / 2 for name, start in self._anchor.items()}
         position.reviewed_at, self._losses = position.steps, []
         position.curves += [(name, position.steps, value) for name, value in losses.items()]
         report = ", ".join(f"{name} {value:.3f}" for name, value in losses.items())

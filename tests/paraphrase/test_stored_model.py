@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from paraphrase import Paraphraser
 from paraphrase.corpus.recipe import SAMPLE
@@ -26,3 +28,13 @@ def test_it_can_be_fine_tuned(paraphrase, tmp_path):
     assert new.model.source.words[: len(old.model.source)] == old.model.source.words
     assert "签证" in new.model.source and "签证" not in old.model.source
     assert new.generate(["怎么修改收货地址"], 1)[0][0].text == old.generate(["怎么修改收货地址"], 1)[0][0].text
+
+
+def test_fine_tuning_ends_halfway_from_it_even_when_resumed(paraphrase, tmp_path):
+    flags = ["--data", SAMPLE / "travel.tsv", "--save_dir", tmp_path / "model"]
+    paraphrase("train", *flags, "--init_model_path", STORED / "model", "--num_passes", 0)
+    paraphrase("train", *flags, "--resume", "--num_passes", 1)
+    files = STORED / "model/weights", tmp_path / "model/training", tmp_path / "model/weights"
+    old, trained, kept = (load_file(f"{file}.safetensors")["blend.weight"] for file in files)
+    assert not np.allclose(old, trained)
+    np.testing.assert_allclose(kept, (old + trained) / 2)
