@@ -82,6 +82,8 @@ class Trainer:
                     checkpoints.offer(between_passes=True)
         if position.steps > position.reviewed_at:
             self._review()
+        if position.steps and self._anchor and all(np.array_equal(self.best[n], w) for n, w in self._anchor.items()):
+            log.warning("validation never improved, so the model keeps its old weights; add more pairs")
 
     def _plan(self, deadline: float | None) -> Schedule:
         """Validate the starting weights, which shows how much time the last validation will need."""

@@ -31,9 +31,10 @@ def test_it_can_be_fine_tuned(paraphrase, tmp_path):
 
 
 def test_fine_tuning_ends_halfway_from_it_even_when_resumed(paraphrase, tmp_path):
-    flags = ["--data", SAMPLE / "travel.tsv", "--save_dir", tmp_path / "model"]
+    (tmp_path / "group.tsv").write_text("怎么办签证\t如何办签证\t签证怎么办理\n", "utf-8")  # too little to validate on
+    flags = ["--data", tmp_path / "group.tsv", "--save_dir", tmp_path / "model"]
     paraphrase("train", *flags, "--init_model_path", STORED / "model", "--num_passes", 0)
-    paraphrase("train", *flags, "--resume", "--num_passes", 1)
+    paraphrase("train", *flags, "--resume", "--num_passes", 5)
     files = STORED / "model/weights", tmp_path / "model/training", tmp_path / "model/weights"
     old, trained, kept = (load_file(f"{file}.safetensors")["blend.weight"] for file in files)
     assert not np.allclose(old, trained)
