@@ -29,8 +29,10 @@ class Substitutions:
 
     def _explain(self, removed: Phrase, added: Phrase) -> tuple[Edit, ...] | None:
         """The fewest edits that make up a change, at most one of them a weak word's coming or going."""
+        if not removed and not added:
+            return ()
         if not removed:
-            return () if not added else (((), added),) if len(added) == 1 and added[0] in grammar.ADDABLE else None
+            return (((), added),) if len(added) == 1 and added[0] in grammar.ADDABLE else None
         options = [*self.removing(removed[0]), *([(removed[:1], ())] if removed[0] in grammar.DROPPABLE else [])]
         found = []
         for edit in options:
