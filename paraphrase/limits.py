@@ -6,4 +6,4 @@ MAX_BEAM = 200
 
 
 def is_too_long(text: str) -> bool:
-    return sum(map(len, text.split())) > MAX_CHARACTERS
+    return len(text) > MAX_CHARACTERS and sum(map(len, text.split())) > MAX_CHARACTERS

@@ -11,9 +11,10 @@ from embedding.errors import UserError
 from embedding.files import read_lines, suffix, visible_files
 from paraphrase.corpus import columns
 from paraphrase.corpus.recipe import Recipe
-from paraphrase.corpus.tables import SUFFIXES, Row, Table, read_table
+from paraphrase.corpus.tables import SUFFIXES, Row, Table, read_table, texts
 
 SPLITS = ("train", "test", "gen")  # the demo's names: `test` validates training, and `gen` is set aside
+_NESTED = frozenset([list, dict])
 
 
 class Example(NamedTuple):
@@ -97,12 +98,13 @@ def _intents(table: Table, text: int, label: int) -> Iterator[Example]:
 
 def _rows(table: Table, verdict: int | None) -> Iterator[Example]:
     ignored = columns.without_sentences(table, verdict)
+    header = texts(table.header or ())
     for row in table.rows:
-        if table.header and row.filled() == [name for name in table.header if name]:
+        if header and row.filled() == header:
             continue  # files joined end to end repeat their header
         sentences = _sentences(row, ignored, table.path)
         if verdict is None:
-            if any(columns.NUMBER.fullmatch(text) for text in sentences[2:]):
+            if any(map(columns.NUMBER.fullmatch, sentences[2:])):
                 raise UserError("has a label, but most rows have none; label every row or none", table.path, row.line)
             yield Example(sentences)
         elif (label := row.text(verdict).lower()) and label not in columns.VERDICTS:
@@ -114,8 +116,10 @@ def _rows(table: Table, verdict: int | None) -> Iterator[Example]:
 
 def _sentences(row: Row, ignored: set[int], path: Path) -> list[str]:
     """A JSON cell may hold a whole list of sentences."""
-    kept = (cell for column, cell in enumerate(row.cells) if column not in ignored)
-    cells = [item for cell in kept for item in (cell if isinstance(cell, list) else [cell])]
-    if any(isinstance(cell, (list, dict)) for cell in cells):
+    cells = []
+    for column, cell in enumerate(row.cells):
+        if column not in ignored:
+            cells += cell if isinstance(cell, list) else [cell]
+    if not _NESTED.isdisjoint(map(type, cells)):
         raise UserError("nests one record in another; put one flat record on each line", path, row.line)
-    return Row(row.line, cells).filled()
+    return texts(cells)

@@ -14,6 +14,7 @@ from paraphrase.dictionary import FILES, Dictionary
 
 KIND = Kind("preprocessed data", 1)
 _ARRAYS = ("tokens", "offsets", "train", "test", "gen", "negatives")
+_PAIRS_AT_ONCE = 50_000
 
 
 @dataclass
@@ -70,6 +71,14 @@ class Corpus:
     def _write_text(self, directory: Path, split: str) -> None:
         (directory / split).mkdir()
         (directory / f"{split}.list").write_text(f"{split}/{split}\n", "utf-8")
+        pairs = getattr(self, split)
+        spelt = np.array([[word + end for word in self.words] for end in " \t\n"], object)
         with (directory / split / split).open("w", encoding="utf-8", newline="\n") as file:
-            for a, b, _ in getattr(self, split):
-                file.write(f"{' '.join(self.sentence(a))}\t{' '.join(self.sentence(b))}\n")
+            for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+                sentences = pairs[start : start + _PAIRS_AT_ONCE, :2].ravel()
+                lengths = self.offsets[sentences + 1] - self.offsets[sentences]
+                ends = lengths.cumsum()
+                tokens = self.tokens[np.arange(ends[-1]) + np.repeat(self.offsets[sentences + 1] - ends, lengths)]
+                followers = np.zeros(ends[-1], int)
+                followers[ends.reshape(-1, 2) - 1] = [1, 2]  # a tab after each source, a line end after each target
+                file.write("".join(spelt[followers, tokens].tolist()))

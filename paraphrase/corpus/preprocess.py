@@ -23,6 +23,7 @@ from paraphrase.sentences import core, simplified, split_words
 log = logging.getLogger(__name__)
 
 _MAX_PARTNERS = 8  # each member of a group is paired with this many later ones, so large groups stay linear
+_TOO_LONG = f"sentences over {MAX_CHARACTERS} characters"
 
 
 def preprocess(recipe: Recipe) -> Corpus:
@@ -87,10 +88,10 @@ class _Collector:
                 if split == "train" and len(short) == 2:
                     self.pairs["negatives"].extend(map(store, short))
             else:
-                self.dropped[f"sentences over {MAX_CHARACTERS} characters"] += len(sentences) - len(short)
+                self.dropped[_TOO_LONG] += len(sentences) - len(short)
                 members = list(map(store, short))
-                for at, first in enumerate(members):
-                    for second in members[at + 1 : at + 1 + _MAX_PARTNERS]:
+                for at, first in enumerate(members[:-1], 1):
+                    for second in members[at : at + _MAX_PARTNERS]:
                         self.pairs[split].extend((first, second))
 
     def _store(self, text: str, segmenter: Segmenter) -> int:

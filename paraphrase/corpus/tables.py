@@ -18,6 +18,7 @@ from embedding.text import HAN
 SUFFIXES = (".tsv", ".csv", ".jsonl", ".ndjson", ".xlsx", ".txt")
 _HEAD_ROWS = 1000  # a table's shape is judged from this many rows
 _TITLE_ROWS = 10
+_BLANKS = " \t\r\n\u3000\u00a0"
 
 # What a column's name says that it holds, once in lower case and without spaces or punctuation.
 _ROLES = {
@@ -38,10 +39,15 @@ class Row(NamedTuple):
     def text(self, column: int) -> str:
         """A cell as text; empty where the row has none."""
         cell = self.cells[column] if column < len(self.cells) else None
-        return "" if cell is None else str(cell).strip(" \t\r\n\u3000\u00a0")
+        return "" if cell is None else str(cell).strip(_BLANKS)
 
     def filled(self) -> list[str]:
-        return [text for column in range(len(self.cells)) if (text := self.text(column))]
+        return texts(self.cells)
+
+
+def texts(cells: Iterable[Any]) -> list[str]:
+    """The cells that are not empty, as text."""
+    return [text for cell in cells if cell is not None and (text := str(cell).strip(_BLANKS))]
 
 
 @dataclass
@@ -86,7 +92,7 @@ def read_table(path: StrPath, encoding: str | None = None, names: Collection[str
         raise UserError("is an old or password-protected Excel file; save it as .xlsx or CSV", path)
     keys: list[str] = []
     rows = _sheet_rows(path) if start.startswith(b"PK\x03\x04") else _text_rows(path, encoding, keys)
-    rows = (row for row in rows if row.filled())
+    rows = (row for row in rows if texts(row.cells))
     head = list(islice(rows, _HEAD_ROWS))
     if not head:
         raise UserError("is empty; add some rows", path)
