@@ -5,11 +5,10 @@ from pathlib import Path
 
 from embedding.errors import UserError
 from embedding.files import read_lines
-from paraphrase import metrics
 from paraphrase.corpus.pairs import read_examples
 from paraphrase.corpus.recipe import Recipe
+from paraphrase.metrics import Bleu, Scorer
 from paraphrase.results import read_paddle_results
-from paraphrase.sentences import key
 
 
 def evaluate(
@@ -19,11 +18,9 @@ def evaluate(
     rows = [row.sentences for row in read_examples(path, Recipe(encoding=encoding)) if row.same]
     if not rows or min(map(len, rows)) < 2:
         raise UserError("needs a source and at least one paraphrase of it in every row; add them", path)
-    sources, references = [row[0] for row in rows], [row[1:] for row in rows]
-    return {
-        "model": metrics.score(sources, references, paraphrase(sources)),
-        "echo": metrics.score(sources, references, [[source] for source in sources]),
-    }
+    sources = [row[0] for row in rows]
+    outputs, score = paraphrase(sources), Scorer(sources, [row[1:] for row in rows])
+    return {"model": score(outputs), "echo": score([[source] for source in sources])}
 
 
 def read_outputs(path: Path, count: int, encoding: str | None = None) -> list[list[str]]:
@@ -40,4 +37,4 @@ def paddle_bleu(results: Path, references: Path, encoding: str | None = None) ->
     humans = [line.split("\t")[-1] for line in read_lines(references, encoding)]
     if len(best) != len(humans) or not best:
         raise UserError(f"answers {len(best)} inputs, but {references} has {len(humans)} lines; check both", results)
-    return metrics.bleu([key(text) for text in best], [[key(text)] for text in humans])
+    return Bleu([[text] for text in humans])(best)

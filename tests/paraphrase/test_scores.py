@@ -12,23 +12,27 @@ from paraphrase.results import read_paddle_results
 EVALUATION = "怎么申请退款\t如何申请退款\t退款怎么申请\n在哪里查看订单\t订单在哪儿看\n"
 
 
+def score(sources, references, outputs):
+    return metrics.Scorer(sources, references)(outputs)
+
+
 def test_each_share_on_a_hand_worked_case():
     sources = ["怎么退款", "QQ怎么充50元", "在哪里看订单", "能换货吗"]
     references = [["如何退款", "怎么退款呢"], ["如何给QQ充50元"], ["在哪里看订单啊"], ["可以换货吗"]]
     outputs = [["怎么退款啊！", "如何退款呀？"], ["ｑｑ如何充50元", "QQ如何充5元", "QQ怎么怎么充50元"], [], []]
-    scores = metrics.score(sources, references, outputs)
+    scores = score(sources, references, outputs)
     assert scores["hit@5"] == pytest.approx(100 / 3)  # the third source has no reference but itself
     assert (scores["answered"], scores["per source"]) == (50, 1.25)
     assert scores["copies"] == scores["facts changed"] == scores["stutters"] == 20
 
 
 def test_only_five_results_count():
-    scores = metrics.score(["怎么退款"], [["如何退款"]], [[*"甲乙丙丁戊", "如何退款"]])
+    scores = score(["怎么退款"], [["如何退款"]], [[*"甲乙丙丁戊", "如何退款"]])
     assert (scores["hit@5"], scores["per source"]) == (0, 5)
 
 
 def test_bleu_on_a_hand_worked_case():
-    scores = metrics.score(["甲乙丙丁戊己庚"], [["甲乙丙丁戊辛"]], [["甲乙丙，丁戊己！"]])
+    scores = score(["甲乙丙丁戊己庚"], [["甲乙丙丁戊辛"]], [["甲乙丙，丁戊己！"]])
     bleu, self_bleu = 100 * (5 / 6 * 4 / 5 * 3 / 4 * 2 / 3) ** 0.25, 100 * math.exp(1 - 7 / 6)
     assert [scores[name] for name in ("BLEU", "self-BLEU", "iBLEU")] == pytest.approx(
         [bleu, self_bleu, 0.8 * bleu - 0.2 * self_bleu]
@@ -36,7 +40,7 @@ def test_bleu_on_a_hand_worked_case():
 
 
 def test_an_unanswered_source_counts_as_a_copy_in_bleu():
-    assert metrics.score(["怎么申请退款"], [["如何申请退款"]], [[]])["self-BLEU"] == pytest.approx(100)
+    assert score(["怎么申请退款"], [["如何申请退款"]], [[]])["self-BLEU"] == pytest.approx(100)
 
 
 def test_evaluate_scores_a_file_beside_the_echo(paraphrase, tmp_path):
