@@ -1,7 +1,7 @@
 """Time the commands on a small input and on a large one, ten times the usual size.
 
 The data folder holds lcqmc/, text/, similarity/ and analogy/. Large tables repeat the real one, each copy with a
-place name of its own in front. augment.py, serve.py, updates.py and vector_files.py time the other large inputs.
+place name of its own in front. functions.py does the same for Python; augment.py and serve.py time the other commands.
 """
 
 import tempfile
@@ -30,14 +30,19 @@ def repeated(rows: list[list[str]], count: int) -> Iterator[list[str]]:
     return ([PLACES[at // len(rows) % len(PLACES)] + text for text in rows[at % len(rows)]] for at in range(count))
 
 
+def repeated_novel(data: Path, folder: Path, copies: int) -> Path:
+    return write_rows(folder / "novel.txt", [[line] for line in read_lines(data / "text/三国演义.txt")] * copies)
+
+
 def paraphrase_commands(data: Path, model: Path, folder: Path, large: bool) -> Timed:
     pairs, lines = (1_340_000, 20_000) if large else (13_400, 200)
     raw = write_rows(folder / "pairs.tsv", repeated(positive_pairs(data / "lcqmc/train.tsv.xz"), pairs))
     rows = write_rows(folder / "rows.tsv", repeated(positive_pairs(data / "lcqmc/dev.tsv"), lines))
-    flags = ["--data", folder / "pre-pairs", "--save_dir", folder / "model", "--num_passes", 0]
+    flags = ["--data", folder / "pre-pairs", "--save_dir", folder / "model", "--overwrite", "--num_passes"]
     yield "paraphrase --help", "", paraphrase("--help")
     yield "paraphrase preprocess", f"{pairs:,} pairs", paraphrase("preprocess", "-i", raw, "--mergeDict")
-    yield "paraphrase train, up to the first step", f"{pairs:,} pairs", paraphrase("train", *flags)
+    yield "paraphrase train, up to the first step", f"{pairs:,} pairs", paraphrase("train", *flags, 0)
+    yield "paraphrase train, one pass", f"{pairs:,} pairs", paraphrase("train", *flags, 1)
     yield "paraphrase evaluate", f"{lines:,} rows", paraphrase("evaluate", "-i", rows, "--model", model)
 
 
@@ -45,7 +50,7 @@ def embedding_commands(data: Path, folder: Path, large: bool) -> Timed:
     words, copies = (1_000_000, 10) if large else (10_000, 1)
     vectors, size = folder / "vectors", f"{words:,} words"
     measure("-c", RANDOM_VECTORS, vectors, str(words))
-    novel = write_rows(folder / "novel.txt", [[line] for line in read_lines(data / "text/三国演义.txt")] * copies)
+    novel = repeated_novel(data, folder, copies)
     yield "embedding --help", "", embedding("--help")
     yield "embedding train", f"{1.8 * copies:.1f} MB", embedding("train", novel, "-o", folder / "trained")
     yield (
