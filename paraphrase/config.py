@@ -29,7 +29,7 @@ class Settings:
     dropout: float | None = _setting(None, 0.0, 0.9)
     word_dropout: float = _setting(0.05, 0.0, 0.9)
     word_swap: float = _setting(0.1, 0.0, 0.9)
-    loose_share: float = _setting(0.4, 0.0, 1)
+    loose_share: float = _setting(0.2, 0.0, 1)
     dim: int | None = _setting(None, 1, 4096)
     width: int = _setting(128, 2, 2048)
     hidden: int = _setting(192, 2, 4096)

@@ -1,19 +1,29 @@
 """The step function of generation: the network proposes, and the guards dispose."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from paraphrase import pointer
 from paraphrase.backend import paddle, to_host
 from paraphrase.dictionary import START, Dictionary
-from paraphrase.guards import critic
 from paraphrase.guards.constraints import Constrainer, excuse, permitted
 from paraphrase.guards.grammar import tag_ids
-from paraphrase.guards.judge import Judge
 from paraphrase.guards.source import Source
 from paraphrase.model import Model
 from paraphrase.network import Memory, Words, start_tag
+from paraphrase.search import beam_search
+
+_FLOOR, _FLOOR_PER_WORD = -7.0, -0.25  # a less likely rewrite is not worth searching for
+_MAX_ADDED_WORDS = 5
+
+
+class Proposal(NamedTuple):
+    """A rewrite that the critic and the judge have yet to see, and its log-probability."""
+
+    pieces: pointer.Pieces
+    total: float
 
 
 class Decoder:
@@ -23,8 +33,16 @@ class Decoder:
         self.model, self.strict = model, strict
         self.outputs = model.outputs.words[: model.network.shape.actions(strict)]
         self.said = Words(model.target.ids(self.outputs), tag_ids(self.outputs))  # as read back at the next step, [V]
-        self.classes = critic.classes(self.outputs)
         self.constrain = Constrainer(self.outputs, model.substitutions, strict=strict)
+
+    def propose(self, sources: Sequence[Source], width: int, floor: float = _FLOOR) -> list[list[Proposal]]:
+        """Each source's likeliest rewrites under the constraints, up to twice as many as the beam is wide."""
+        with paddle.no_grad():
+            steps = Decoding(self, sources)
+            floors, longest = floor + _FLOOR_PER_WORD * steps.lengths, steps.lengths + _MAX_ADDED_WORDS
+            found = beam_search(steps, floors, longest, width=width, n=2 * width)
+        pieces: list[int | str] = [*self.outputs, *range(steps.lengths.max())]
+        return [[Proposal([pieces[action] for action in actions], total) for actions, total in some] for some in found]
 
 
 class Decoding:
@@ -34,18 +52,17 @@ class Decoding:
         model, size = decoder.model, len(sources)
         self._decoder, self._first_copy = decoder, len(decoder.outputs)
         self._rules = decoder.constrain(sources)
-        self._judges = [Judge(source, model.substitutions, strict=decoder.strict) for source in sources]
 
         self.lengths = np.array([len(source.words) for source in sources])
         present = np.arange(self.lengths.max()) < self.lengths[:, None]  # [B, S]
         words = [word for source in sources for word in source.words]
 
         def padded(values: np.ndarray) -> np.ndarray:
-            table = np.zeros(present.shape + values.shape[1:], np.int64)
+            table = np.zeros(present.shape, np.int64)
             table[present] = values
             return table
 
-        tags, self._classes = padded(tag_ids(words)), padded(critic.classes(words))
+        tags = padded(tag_ids(words))
         self._copied = Words(padded(model.target.ids(words)), tags)
         self._memory, self._state = model.network.encode(Words(padded(model.source.ids(words)), tags), self.lengths)
 
@@ -82,20 +99,11 @@ class Decoding:
         )
         self._previous = Words(ids[:, None], tags[:, None])
 
-    def penalties(self, sentences: np.ndarray, paths: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        if not self._decoder.strict:
-            return np.zeros(len(totals))
-        odds = critic.log_odds(critic.weights(), self._classes, self.lengths, self._decoder.classes, sentences, paths)
-        return critic.penalties(odds, totals, self.lengths[sentences])
-
-    def finish(self, sentence: int, path: list[int]) -> tuple[str, str] | None:
-        words, first_copy = self._decoder.outputs, self._first_copy
-        return self._judges[sentence]([words[step] if step < first_copy else step - first_copy for step in path])
-
     def follow(self, source: list[str], result: list[str]) -> np.ndarray:
         """Write a known result for the first source, and return the attention [result, source] at each word."""
-        copies, weights = pointer.origins(source, result), []
-        for action in np.where(copies >= 0, self._first_copy + copies, Dictionary(self._decoder.outputs).ids(result)):
+        said, weights = Dictionary(self._decoder.outputs).ids(result), []
+        for piece, word in zip(pointer.pieces(source, result), said, strict=True):
+            action = word if isinstance(piece, str) else self._first_copy + piece
             self.scores()
             weights.append(to_host(self._attention)[0, 0])
             self.advance(np.zeros(1, np.int64), np.array([action]))

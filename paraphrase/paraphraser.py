@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from itertools import chain
 from typing import get_args
 
 import numpy as np
@@ -17,14 +18,12 @@ from paraphrase.guards import Guards
 from paraphrase.guards.source import Source
 from paraphrase.limits import MAX_BEAM, MAX_CHARACTERS, MAX_RESULTS, is_too_long
 from paraphrase.model import Model
-from paraphrase.search import Paraphrase, beam_search
+from paraphrase.results import Paraphrase
+from paraphrase.selection import Selector
 
 log = logging.getLogger(__name__)
 
-_FLOOR, _FLOOR_PER_WORD = -6.0, -0.25  # a less likely rewrite is not worth searching for
-_MARGIN = 5.0  # nor is one this far behind the best
 _MIN_BEAM = 12
-_MAX_ADDED_WORDS = 5
 _BATCH_WORDS = 16_000  # source words times beam size
 
 
@@ -69,13 +68,10 @@ class Paraphraser:
             elif (source := Source(text, self.model.segmenter, terms)).can_change():
                 sources.append(source)
 
-        batches = _batches(sources, width)
-        results = self._workers.map(partial(_search, self._decoder(strict=guards == "strict"), n, width), batches)
-        found = {
-            source.text: [Paraphrase(text, round(score, 2)) for text, score in paraphrases]
-            for batch, result in zip(batches, results, strict=True)
-            for source, paraphrases in zip(batch, result, strict=True)
-        }
+        batches, strict = _batches(sources, width), guards == "strict"
+        decoder, select = self._decoder(strict=strict), Selector(self.model.substitutions, strict=strict)
+        answers = self._workers.map(lambda batch: select(batch, decoder.propose(batch, width), n), batches)
+        found = dict(zip((source.text for source in chain(*batches)), chain(*answers), strict=True))
         return [list(found.get(text, ())) for text in texts]
 
     def attention(self, text: str) -> tuple[list[str], list[str], np.ndarray] | None:
@@ -87,13 +83,6 @@ class Paraphraser:
         with paddle.no_grad():
             weights = Decoding(self._decoder(strict=True), [source]).follow(source.words, result.words)
         return source.words, result.words, weights
-
-
-def _search(decoder: Decoder, n: int, width: int, sources: list[Source]) -> list[list[Paraphrase]]:
-    with paddle.no_grad():
-        steps = Decoding(decoder, sources)
-        floors = _FLOOR + _FLOOR_PER_WORD * steps.lengths
-        return beam_search(steps, floors, steps.lengths + _MAX_ADDED_WORDS, width=width, n=n, margin=_MARGIN)
 
 
 def _strings(value: Iterable[str]) -> list[str]:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+Pieces = Sequence[int | str]  # a rewrite: the source positions that it copies, and the words that it says
+
 # A source position is marked if it is: not yet copied, the one just copied, the next open one after the
 # last copy, the first open one, behind the last copy, or the second open one after it.
 MARKS = 6
@@ -71,7 +73,8 @@ def align(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return copies, is_open, last, just_copied
 
 
-def origins(source: Sequence[str], result: Sequence[str]) -> np.ndarray:
-    """`align` for one pair of word lists: 怎么 退款 and 退款 如何 give 1, -1."""
+def pieces(source: Sequence[str], result: Sequence[str]) -> Pieces:
+    """`align` for one pair of word lists: 怎么 退款 and 退款 如何 give 1, 如何."""
     ids = {word: number for number, word in enumerate([*source, *result])}
-    return align(np.array([[ids[word] for word in source]]), np.array([[*map(ids.get, result), -1]]))[0][0, :-1]
+    copies = align(np.array([[ids[word] for word in source]]), np.array([[*map(ids.get, result), -1]]))[0][0]
+    return [word if at < 0 else at for word, at in zip(result, copies.tolist(), strict=False)]

@@ -3,21 +3,25 @@
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, NamedTuple
 
 from embedding.errors import UserError
 from embedding.files import read_lines
 from embedding.text import Segmenter
 from paraphrase.sentences import split_words
 
-if TYPE_CHECKING:
-    from paraphrase.search import Paraphrase
-
 Format = Literal["text", "tsv", "jsonl", "paddle"]
 
 
+class Paraphrase(NamedTuple):
+    """A rewrite, and its score: a natural log-probability, less any penalty. Nearer to 0 is better."""
+
+    text: str
+    score: float
+
+
 def render(
-    index: int, source: str, results: "list[Paraphrase]", form: Format, segmenter: Segmenter, *, greedy: bool
+    index: int, source: str, results: list[Paraphrase], form: Format, segmenter: Segmenter, *, greedy: bool
 ) -> str:
     """One input's results, without a final line end."""
     if form == "tsv":

@@ -1,6 +1,6 @@
 """Batched beam search over a step function. It knows nothing of networks or of Chinese."""
 
-from collections.abc import Hashable
+from bisect import insort
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -9,11 +9,11 @@ from numba import njit
 from paraphrase.dictionary import END
 
 
-class Paraphrase(NamedTuple):
-    """A rewrite, and its score: a natural log-probability, less any penalty. Nearer to 0 is better."""
+class Finished(NamedTuple):
+    """The actions of a whole result, without its end, and their log-probability."""
 
-    text: str
-    score: float
+    actions: list[int]
+    total: float
 
 
 class Steps(Protocol):
@@ -25,46 +25,31 @@ class Steps(Protocol):
     def advance(self, parents: np.ndarray, actions: np.ndarray) -> None:
         """Replace the rows by these parents, each extended by its action."""
 
-    def penalties(self, sentences: np.ndarray, paths: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        """What to take off each finished path's total: 0 or more, and inf to refuse it."""
 
-    def finish(self, sentence: int, path: list[int]) -> tuple[str, Hashable] | None:
-        """A finished path's text, and what it shares with its duplicates; None to refuse it."""
+def beam_search(steps: Steps, floors: np.ndarray, max_steps: np.ndarray, *, width: int, n: int) -> list[list[Finished]]:
+    """For each sentence its `n` likeliest results above its floor, best first.
 
-
-def beam_search(
-    steps: Steps, floors: np.ndarray, max_steps: np.ndarray, *, width: int, n: int, margin: float = np.inf
-) -> list[list[Paraphrase]]:
-    """For each sentence its `n` best results, above its floor and within `margin` of its best.
-
-    Scores only fall as a result grows, so a row that drops below those bounds is given up at once.
+    Totals only fall as a result grows, so a row is given up as soon as it cannot be among them.
     """
     floors = floors.astype(np.float64)
-    found: list[dict[Hashable, Paraphrase]] = [{} for _ in floors]
+    found: list[list[Finished]] = [[] for _ in floors]
     sentences, totals = np.arange(len(floors)), np.zeros(len(floors))
     history = np.zeros((len(floors), 0), np.int64)
     while len(sentences):
         parents, actions, totals = _best_extensions(steps.scores(), sentences, totals, floors, width)
         sentences, history = sentences[parents], history[parents]
         ended = actions == END
-        final = totals[ended] - steps.penalties(sentences[ended], history[ended], totals[ended])
-        for sentence, path, score in zip(
-            sentences[ended].tolist(), history[ended].tolist(), final.tolist(), strict=True
-        ):
-            if score >= floors[sentence] and score > -np.inf and (result := steps.finish(sentence, path)):
-                (text, identity), results = result, found[sentence]
-                if identity not in results or results[identity].score < score:
-                    results[identity] = Paraphrase(text, score)
-                    scores = sorted((result.score for result in results.values()), reverse=True)
-                    floors[sentence] = max(floors[sentence], scores[0] - margin, *scores[n - 1 : n])
+        results = map(Finished, history[ended].tolist(), totals[ended].tolist())
+        for sentence, result in zip(sentences[ended].tolist(), results, strict=True):
+            insort(best := found[sentence], result, key=lambda result: -result.total)
+            if len(best) >= n:
+                del best[n:]
+                floors[sentence] = best[-1].total
         live = ~ended & (totals >= floors[sentences]) & (history.shape[1] < max_steps[sentences])
         sentences, totals, history = sentences[live], totals[live], np.column_stack([history[live], actions[live]])
         if len(sentences):
             steps.advance(parents[live], actions[live])
-    return [
-        sorted((result for result in results.values() if result.score >= floor), key=lambda result: -result.score)[:n]
-        for results, floor in zip(found, floors, strict=True)
-    ]
+    return found
 
 
 @njit(cache=True, nogil=True)

@@ -1,6 +1,6 @@
-"""Rebuild data/vectors, the embedded default, by distilling a sentence encoder into one vector a word.
+"""Rebuild data/vectors, the embedded default, by distilling two encoders into one vector a word.
 
-This script alone needs PyTorch: pip install torch transformers
+It needs PyTorch: pip install torch transformers
 """
 
 import logging
@@ -20,7 +20,8 @@ from embedding.text import Segmenter
 log = logging.getLogger("embedding")
 
 ROOT = Path(__file__).resolve().parent.parent
-TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MEANING = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"  # knows what a word is about
+USAGE, USAGE_LAYERS = "google-bert/bert-base-chinese", 6  # its lower layers know how a word is used
 COMMON_CHARACTERS = 4500
 SYMBOLS = "，。？！、：；“”（）《》,.?!%0123456789"  # jieba's list has none, and nearly every text does
 BATCH = 256
@@ -46,37 +47,43 @@ def choose_words(tokens: set[str], size: int) -> list[str]:
     return [*SYMBOLS, *(word for word in ranked if word in chosen)]
 
 
-def encode(words: list[str], tokenizer: Any, model: Any) -> np.ndarray:
-    """Each word's mean-pooled encoding, at unit length."""
+def encode(words: list[str], tokenizer: Any, model: Any, tokens: slice) -> np.ndarray:
+    """Each word's encoding, pooled over some of its tokens, at unit length."""
     ids = tokenizer(words)["input_ids"]
-    order = np.argsort([len(word_ids) for word_ids in ids], kind="stable")  # equal lengths need no padding
+    lengths = np.array(list(map(len, ids)))
     encodings = np.empty((len(words), model.config.hidden_size), np.float32)
-    with progress("encoding", len(words)) as report:
-        for start in range(0, len(words), BATCH):
-            rows = order[start : start + BATCH]
-            batch = tokenizer([words[row] for row in rows], padding=True, return_tensors="pt")
-            states = model(**batch).last_hidden_state  # [B, T, H]
-            encodings[rows] = (states * batch["attention_mask"][..., None]).sum(1).numpy()
-            report(start)
+    with progress("encoding", lengths.max()) as report:
+        for length in np.unique(lengths):  # equal lengths need no padding
+            alike = np.flatnonzero(lengths == length)
+            for rows in np.array_split(alike, len(alike) // BATCH + 1):
+                states = model(**tokenizer([words[row] for row in rows], return_tensors="pt")).last_hidden_state
+                encodings[rows] = states[:, tokens].sum(1).numpy()
+            report(length)
     return encodings / np.linalg.norm(encodings, axis=1, keepdims=True)
 
 
 def principal_components(matrix: np.ndarray, dim: int) -> np.ndarray:
-    """The centred rows along their `dim` widest axes, widest first."""
+    """The centred rows along their `dim` widest axes, widest first, with a mean square length of 1."""
     centred = matrix - matrix.mean(0)
     _, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
-    return centred @ axes[:, ::-1][:, :dim]
+    components = centred @ axes[:, ::-1][:, :dim]
+    return components / np.sqrt(np.square(components).sum(1).mean())
 
 
 def build(output: Path = ROOT / "data/vectors", size: int = 50_000, dim: int = 128) -> None:
-    """Rebuild the embedded word vectors."""
+    """Rebuild the embedded word vectors. The critic reads them, so build it again afterwards."""
     from transformers import AutoModel, AutoTokenizer
 
-    tokenizer, model = AutoTokenizer.from_pretrained(TEACHER), AutoModel.from_pretrained(TEACHER)
-    words = choose_words({token.removeprefix("▁") for token in tokenizer.get_vocab()}, size)
-    matrix = principal_components(encode(words, tokenizer, model.eval().requires_grad_(False)), dim)
+    tokenizers = [AutoTokenizer.from_pretrained(name) for name in (MEANING, USAGE)]
+    models = AutoModel.from_pretrained(MEANING), AutoModel.from_pretrained(USAGE, num_hidden_layers=USAGE_LAYERS)
+    words = choose_words({token.removeprefix("▁") for token in tokenizers[0].get_vocab()}, size)
+    halves = [
+        principal_components(encode(words, tokenizer, model.requires_grad_(False), tokens), dim)
+        for tokenizer, model, tokens in zip(tokenizers, models, (slice(None), slice(1, -1)), strict=True)
+    ]
+    matrix = principal_components(np.hstack(halves), dim)
     scale = float(np.abs(matrix).max() / 127)
-    with native.KIND.write(output, {"scale": scale, "distilled_from": TEACHER}) as draft:
+    with native.KIND.write(output, {"scale": scale, "distilled_from": [MEANING, USAGE]}) as draft:
         native.write_arrays(draft, words, np.round(matrix / scale).astype(np.int8))
     log.info("wrote %d words of %d dimensions to %s", len(words), dim, output)
 

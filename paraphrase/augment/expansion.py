@@ -3,17 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from embedding.progress import progress
 from paraphrase.augment.nearness import LabelledRows
 from paraphrase.limits import is_too_long
+from paraphrase.results import Paraphrase
 from paraphrase.sentences import core
 
-if TYPE_CHECKING:
-    from paraphrase.search import Paraphrase
-
-Reword: TypeAlias = Callable[[list[str]], "list[list[Paraphrase]]"]
+Reword: TypeAlias = Callable[[list[str]], list[list[Paraphrase]]]
 
 COUNTS = ("rows", "added", "repeated", "off-label", "excluded")
 _ROWS_AT_ONCE = 5000
@@ -21,7 +19,7 @@ _ROWS_AT_ONCE = 5000
 
 @dataclass
 class Expansion:
-    added: "list[list[Paraphrase]]"  # for each row
+    added: list[list[Paraphrase]]  # for each row
     counts: dict[str, Counter[str]]  # for each label, each of COUNTS
 
     def summary(self) -> str:

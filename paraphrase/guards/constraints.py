@@ -1,11 +1,11 @@
 """The guards that act inside the search, so that the beam holds only rewrites that can still be faithful.
 
 Numbers, names, kept terms and negation always survive. Under strict guards every other content word too is copied
-exactly once or makes way for a learned substitute, and nothing else but light words is said.
+exactly once or makes way for a learned substitute, and nothing else but light and weak words is said.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from numba import njit
 
 from paraphrase.dictionary import END, SPECIAL
 from paraphrase.guards import grammar
+from paraphrase.guards.leeway import may_add, may_drop
 from paraphrase.guards.source import Source
 from paraphrase.guards.substitutions import Substitutions
 
@@ -36,12 +37,8 @@ class Constrainer:
         self._ids = {word: action for action, word in reversed(list(enumerate(outputs)))}
         self._substitutions, self._strict = substitutions, strict
         self._offers_of = lru_cache(1 << 14)(self._offers)
-        if strict:
-            light = grammar.LIGHT | grammar.ADDABLE
-            free = [[word in words for word in outputs] for words in (light, light | grammar.MODALS)]
-        else:
-            free = [[word not in SPECIAL and not _is_fact(word) and grammar.tag(word) != "x" for word in outputs]] * 2
-        self._free = np.array(free)  # in any sentence, and in an open question
+        self._among = cache(lambda words: np.array([word in words for word in outputs]))
+        self._harmless = frozenset() if strict else frozenset(filter(_is_harmless, outputs))
 
     def __call__(self, sources: Sequence[Source]) -> Constraints:
         shape = len(sources), max(len(source.words) for source in sources)
@@ -57,14 +54,13 @@ class Constrainer:
                 if not source.fixed[at]:
                     offers += [(action, at) for removed, action in self._offers_of(word) if removed <= present]
             starts.append(len(offers))
-        free = self._free[[int(source.is_open_question) for source in sources]]
+        free = np.array([self._among(may_add(source) if self._strict else self._harmless) for source in sources])
         return Constraints(needed, glued, after, said_as, free, np.array(offers, int).reshape(-1, 2), np.array(starts))
 
     def _needs(self, source: Source, at: int) -> bool:
         word = source.words[at]
         if self._strict:
-            is_main_verb = source.tags[at] in ("v", "p") and source.words[at + 1 :] in ([], ["吗"])  # 怎么用, 有吗
-            return source.fixed[at] or is_main_verb or not (source.is_light(word) or word in grammar.DROPPABLE)
+            return not may_drop(source, at)
         return grammar.is_negative(word) or (source.fixed[at] and (source.tags[at] != "x" or source.is_bound(at)))
 
     def _offers(self, word: str) -> list[tuple[frozenset[str], int]]:
@@ -72,8 +68,10 @@ class Constrainer:
         return [(frozenset(removed), self._ids[new]) for removed, added in edits for new in added if new in self._ids]
 
 
-def _is_fact(word: str) -> bool:
-    return grammar.is_literal(word) or grammar.is_negative(word) or grammar.is_name(word)
+def _is_harmless(word: str) -> bool:
+    """Whether a loose rewrite may say a word anywhere."""
+    is_fact = grammar.is_literal(word) or grammar.is_negative(word) or grammar.is_name(word)
+    return not is_fact and word not in SPECIAL and grammar.tag(word) != "x"
 
 
 def _keeping_order(source: Source) -> list[int]:

@@ -15,12 +15,11 @@ class Differ:
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
-        tests = (grammar.is_light, grammar.MODALS.__contains__, grammar.asks_openly, grammar.is_negative)
-        self._classes = np.array([list(map(test, corpus.words)) for test in tests])
+        self._light = np.array([grammar.is_light(word) for word in corpus.words])
 
     def edits(self, pairs: np.ndarray) -> tuple[list[Edit], np.ndarray]:
         """The distinct edits, and for each pair the index of its own, or -1 where too much changes."""
-        changed = _differences(self._corpus.tokens, self._corpus.offsets, pairs, *self._classes)
+        changed = _differences(self._corpus.tokens, self._corpus.offsets, pairs, self._light)
         close = changed[:, :, -1].max(axis=1, initial=-1) < 0
         rows = np.ascontiguousarray(changed[close])
         keys = rows.reshape(len(rows), 2 * (MAX_CHANGED + 1)).view(f"V{8 * (MAX_CHANGED + 1)}").ravel()
@@ -34,25 +33,16 @@ class Differ:
 
 
 @njit(cache=True)
-def _differences(
-    tokens: np.ndarray,
-    offsets: np.ndarray,
-    pairs: np.ndarray,
-    light: np.ndarray,
-    modal: np.ndarray,
-    asking: np.ndarray,
-    negative: np.ndarray,
-) -> np.ndarray:
+def _differences(tokens: np.ndarray, offsets: np.ndarray, pairs: np.ndarray, light: np.ndarray) -> np.ndarray:
     """[pairs, 2, MAX_CHANGED + 1]: the ids that each side has and the other lacks, then -1s."""
     changed = np.full((len(pairs), 2, MAX_CHANGED + 1), -1, np.int32)
     balance = np.zeros(len(light), np.int32)
     for row in range(len(pairs)):
         a, b = pairs[row, 0], pairs[row, 1]
         sides = tokens[offsets[a] : offsets[a + 1]], tokens[offsets[b] : offsets[b + 1]]
-        open_question = asking[sides[0]].any() and not negative[sides[0]].any()
         for side in range(2):
             for word in sides[side]:
-                if not (light[word] or (open_question and modal[word])):
+                if not light[word]:
                     balance[word] += 1 - 2 * side
         for side in range(2):
             sign, found = 1 - 2 * side, 0

@@ -17,14 +17,17 @@ def _words(text: str) -> frozenset[str]:
 
 # Words that may come and go without changing what a sentence asks. The network decides where.
 LIGHT = _words("的 了 是 有 在 都 才 该 比较 一下 从 把 来 请问 请 呢 啊 呀 哦 啦 哈 到底 究竟 ，")
-# Light only in an open question: 在哪里(可以)下载, but not 孕妇(可以)吃西瓜吗.
+# Weak words are light in most places but not all. A rewrite may add or drop two, where `leeway` allows them.
 MODALS = _words("能 可以 才能 要 应该 能够 会")
-# Light in most places but not all, so a rewrite may add or drop only one. Some go one way only: a greeting may be
-# lost but not invented, and 送什么 may gain a 好 that 哪个好 cannot lose.
-_EITHER_WAY = _words("用 关于 有关 上 中 里 叫 指 个 一些 些 一般 给 去 到 这个 时 由 将 就 类 求")
-DROPPABLE = _EITHER_WAY | _words("我 真的 大家 你好 您好 亲 急 谢谢 话说")
-ADDABLE = _EITHER_WAY | _words("好 下 得 需要 还 自己")
+ASKING = _words("哪些 什么")  # may turn keywords into a question
+PADDING = _words("大家 各位 你好 您好 亲 急 急求 求助 请教 麻烦 谢 谢谢 话说 吖 哇")  # may be lost, but not invented
+_EITHER_WAY = MODALS | _words(
+    "吗 用 关于 有关 上 中 里 里面 叫 指 个 些 一般 给 去 到 时 由 将 就 类 求 下 着 于 我 好"
+)
+DROPPABLE = _EITHER_WAY | PADDING | _words("真的 的话 分别 一些 这个")
+ADDABLE = _EITHER_WAY | ASKING | _words("得 需要 还 自己")
 WEAK = DROPPABLE | ADDABLE
+UNFINISHED = _words("怎么 咋")  # cannot end a sentence, as their synonyms 怎么样 and 如何 can
 PERSONS = _words("我 你 您 他 她 我们 你们 他们 她们")
 CLAUSE_END = re.compile(r"[，,。？?！!；;]+")
 COORDINATORS = _words("和 与 跟 及 以及 或 或者 还是 、 同")
@@ -50,7 +53,7 @@ _OPEN_QUESTION = re.compile(r"[怎咋哪啥谁何]|什么|多[少久长]|几[点
 _NEGATIONS, _POLES = "不没未无非别莫勿", "男女左右前后最"
 _UNDOING = re.compile(r"[消销撤删停退]|解[除绑约冻锁]|关(?![于系])(?<!有关)")
 _OPPOSITES = _words(
-    "借还 买卖 上下 进出 入出 增减 加减 高低 大小 多少 新旧 收发 收付 存取 升降 涨跌 早晚 快慢 内外 冷热"
+    "借还 买卖 上下 进出 入出 增减 加减 高低 大小 多少 新旧 收发 收付 存取 升降 涨跌 早晚 快慢 内外 冷热 吃喝"
 )
 _FACTS = re.compile(rf"[^\W{HAN}_]+|[{NUMERALS}{_NEGATIONS}{_POLES}]")
 
@@ -80,6 +83,7 @@ def is_light(word: str) -> bool:
     return word in LIGHT or not key(word)
 
 
+@lru_cache(1 << 17)
 def question_kind(word: str) -> str | None:
     """What a plain question word asks: 如何 gives `how`, and 能不能 `whether`."""
     return next((kind for kind, pattern in _QUESTIONS.items() if re.fullmatch(pattern, word)), None)

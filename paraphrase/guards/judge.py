@@ -6,8 +6,10 @@ from functools import cached_property
 from itertools import pairwise
 
 from paraphrase.guards import grammar
+from paraphrase.guards.leeway import may_add, may_drop
 from paraphrase.guards.source import Source
-from paraphrase.guards.substitutions import Substitutions
+from paraphrase.guards.substitutions import Edit, Substitutions
+from paraphrase.pointer import Pieces
 from paraphrase.sentences import core
 
 _REPEAT = re.compile(r"(.+)\1")
@@ -18,22 +20,25 @@ class Judge:
 
     def __init__(self, source: Source, substitutions: Substitutions, *, strict: bool) -> None:
         self._source, self._substitutions, self._strict = source, substitutions, strict
+        self._weighty = [at for at, word in enumerate(source.words) if not grammar.is_light(word)]
         self._content = [at for at, word in enumerate(source.words) if not source.is_light(word)]
         self._repeats = set(_REPEAT.findall(source.text))
 
-    def __call__(self, pieces: Sequence[int | str]) -> tuple[str, str] | None:
+    def __call__(self, pieces: Pieces) -> tuple[str, str] | None:
         """For the positions copied and words said: the text and its core, or None to refuse it."""
         source = self._source
-        dropped, added = self._changes(pieces)
-        edits = self._substitutions.explain(tuple(sorted(source.words[at] for at in dropped)), tuple(sorted(added)))
-        if edits is None:
-            if self._strict or _negations(added) != _negations(source.words[at] for at in dropped):
+        if not pieces or pieces[-1] in grammar.UNFINISHED:
+            return None
+        dropped = [at for at in self._weighty if at not in pieces]
+        added = [piece for piece in pieces if isinstance(piece, str) and not grammar.is_light(piece)]
+        removed = [source.words[at] for at in dropped]
+        edits = self._substitutions.explain(tuple(sorted(removed)), tuple(sorted(added)))
+        if edits is None or not self._fits(edits, dropped):
+            if self._strict or _negations(added) != _negations(removed):
                 return None
             edits = ()
         # A substitute takes the place of the word that it replaces.
-        stand_ins = {
-            new: at for removed, said in edits for new in said for at in dropped if source.words[at] in removed
-        }
+        stand_ins = {new: at for old, said in edits for new in said for at in dropped if source.words[at] in old}
         order = [stand_ins.get(piece, -1) if isinstance(piece, str) else piece for piece in pieces]
         if not self._keeps_roles([at for at in order if at >= 0]):
             return None
@@ -42,15 +47,17 @@ class Judge:
             return None
         return text, its_core
 
-    def _changes(self, pieces: Sequence[int | str]) -> tuple[list[int], list[str]]:
-        """The positions dropped and the words added that need accounting for."""
-        source, words = self._source, self._source.words
-        dropped = [at for at in range(len(words)) if at not in pieces]
-        added = [piece for piece in pieces if isinstance(piece, str)]
-        # A modal may come or go in an open question, but 要 must not turn into 可以.
-        trades_modals = not (grammar.MODALS.isdisjoint(added) or grammar.MODALS.isdisjoint(words[at] for at in dropped))
-        is_light = grammar.is_light if trades_modals else source.is_light
-        return [at for at in dropped if not is_light(words[at])], [word for word in added if not is_light(word)]
+    def _fits(self, edits: Sequence[Edit], dropped: list[int]) -> bool:
+        """Whether the weak words that come and go are weak in this sentence."""
+        source = self._source
+        lost = {removed[0] for removed, added in edits if not added}
+        gained = {added[0] for removed, added in edits if not removed}
+        return (
+            gained <= may_add(source)
+            and all(may_drop(source, at) for at in dropped if source.words[at] in lost)
+            and (grammar.MODALS.isdisjoint(lost) or grammar.MODALS.isdisjoint(gained))  # 要 must not turn into 可以
+            and not grammar.are_opposed("".join(lost), "".join(gained))  # nor 上 into 下
+        )
 
     def _keeps_roles(self, order: list[int]) -> bool:
         """`order` lists the source positions as the rewrite has them."""

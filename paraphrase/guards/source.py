@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from embedding.text import HAN, Segmenter, is_segmented
 from paraphrase.guards import grammar
+from paraphrase.pointer import Pieces
 from paraphrase.sentences import core, simplified, split_words, traditional
 
 _FOREIGN = rf"[^\W{HAN}]"
@@ -50,6 +51,7 @@ class Source:
             self.fixed[at] |= word in segmenter.terms
         negative = any(map(grammar.is_negative, self.words))
         self.is_open_question = not negative and any(map(grammar.asks_openly, self.words))
+        self.asks = any(grammar.asks_openly(word) or grammar.question_kind(word) for word in self.words)
 
     def can_change(self) -> bool:
         return len(self.words) > 1 and not all(self.fixed)
@@ -61,7 +63,7 @@ class Source:
     def is_light(self, word: str) -> bool:
         return grammar.is_light(word) or (self.is_open_question and word in grammar.MODALS)
 
-    def spell(self, pieces: Sequence[int | str]) -> str:
+    def spell(self, pieces: Pieces) -> str:
         """A rewrite's text, from the positions that it copies and the words that it says."""
         parts = [""]
         for before, piece in zip([None, *pieces], pieces, strict=False):

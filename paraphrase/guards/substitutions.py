@@ -12,6 +12,8 @@ from paraphrase.guards import grammar
 Phrase = tuple[str, ...]  # sorted words
 Edit = tuple[Phrase, Phrase]  # removed, added
 
+_MAX_WEAK = 2
+
 
 class Substitutions:
     """A set of edits that keep a sentence's meaning."""
@@ -28,11 +30,10 @@ class Substitutions:
         return self._by_word.get(word, [])
 
     def _explain(self, removed: Phrase, added: Phrase) -> tuple[Edit, ...] | None:
-        """The fewest edits that make up a change, at most one of them a weak word's coming or going."""
-        if not removed and not added:
-            return ()
+        """The fewest edits that make up a change, with few of them a weak word's coming or going."""
         if not removed:
-            return (((), added),) if len(added) == 1 and added[0] in grammar.ADDABLE else None
+            is_weak = len(added) <= _MAX_WEAK and grammar.ADDABLE.issuperset(added)
+            return tuple(((), (word,)) for word in added) if is_weak else None
         options = [*self.removing(removed[0]), *([(removed[:1], ())] if removed[0] in grammar.DROPPABLE else [])]
         found = []
         for edit in options:
@@ -40,7 +41,7 @@ class Substitutions:
             if left is not None and right is not None and (rest := self.explain(left, right)) is not None:
                 found.append((edit, *rest))
         best = min(found, key=lambda edits: (_weak_edits(edits), len(edits)), default=None)
-        return best if best is None or _weak_edits(best) <= 1 else None
+        return best if best is None or _weak_edits(best) <= _MAX_WEAK else None
 
 
 def _weak_edits(edits: Iterable[Edit]) -> int:

@@ -21,7 +21,7 @@ from embedding.storage import writer_lock
 from paraphrase.augment import expansion, job, questions, writing
 from paraphrase.augment.nearness import LabelledRows
 from paraphrase.corpus.tables import read_table
-from paraphrase.search import Paraphrase
+from paraphrase.results import Paraphrase
 
 ROWS = [
     ["id", "问题", "意图", "答案"],

@@ -11,13 +11,14 @@ from embedding.text import Segmenter
 from paraphrase import Paraphraser, UserError, metrics, pointer
 from paraphrase.corpus.preprocess import preprocess
 from paraphrase.corpus.recipe import Recipe
-from paraphrase.guards import critic, grammar
+from paraphrase.guards import grammar
 from paraphrase.guards.edits import Differ
 from paraphrase.guards.judge import Judge
 from paraphrase.guards.mining import learn_edits
 from paraphrase.guards.source import Source
 from paraphrase.guards.substitutions import Substitutions
 from paraphrase.model import Model
+from paraphrase.selection import Selector
 from paraphrase.sentences import core, simplified
 
 SUBSTITUTIONS = Substitutions([(("怎么",), ("如何",)), (("可以", "吗"), ("能不能",)), (("连接",), ("连",))])
@@ -40,9 +41,8 @@ def reckless(model_dir):
 
     def rewrites(text, **options):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(critic, "penalties", lambda odds, *_: np.zeros(len(odds)))
-            patch.setattr("paraphrase.paraphraser._FLOOR", -60)
-            patch.setattr("paraphrase.paraphraser._MARGIN", 60)
+            patch.setattr("paraphrase.selection._penalties", lambda odds, *_: np.zeros(len(odds)))
+            patch.setattr("paraphrase.decoding._FLOOR_PER_WORD", -20)
             results = [result.text for result in paraphraser.generate([text], 40, **options)[0]]
         assert len(results) > 3
         return results
@@ -51,17 +51,8 @@ def reckless(model_dir):
 
 
 def verdict(text, rewrite):
-    source, words = Source(text, Segmenter()), rewrite.split()
-    pieces = [
-        word if at < 0 else at for word, at in zip(words, pointer.origins(source.words, words).tolist(), strict=True)
-    ]
-    return Judge(source, SUBSTITUTIONS, strict=True)(pieces)
-
-
-def odds(text, rewrite):
-    source, result = Source(text, Segmenter()).words, rewrite.split()
-    found = critic.features(critic.classes(source), critic.classes(result), pointer.origins(source, result))
-    return critic.weights()[found].sum()
+    source = Source(text, Segmenter())
+    return Judge(source, SUBSTITUTIONS, strict=True)(pointer.pieces(source.words, rewrite.split()))
 
 
 @pytest.mark.parametrize("guards", ["strict", "loose"])
@@ -135,6 +126,9 @@ def test_a_result_stays_in_its_script(reckless):
         ("怎么 申请 退款", "如何 申请 退款", "如何申请退款"),
         ("你好 怎么申请退款啊", "你好 ， 如何 申请 退款", "你好 如何申请退款啊"),
         ("Apple Pay 怎么 用", "如何 用 Apple Pay", "如何用Apple Pay"),
+        ("有什么优惠吗", "有 什么 优惠", "有什么优惠"),
+        ("生日送什么好", "生日 送 什么", "生日送什么"),
+        ("会员的权益", "会员 的 权益 有 哪些", "会员的权益有哪些"),
         ("手机和电脑怎么连接", "电脑 和 手机 怎么 连接", "电脑和手机怎么连接"),
     ],
 )
@@ -152,7 +146,17 @@ def test_the_judge_accepts(text, rewrite, spelt):
         ("可以退款吗", "可以 退款"),  # no longer a question
         ("补卡要带什么证件", "补卡 可以 带 什么 证件"),
         ("借款什么时候还", "借款 是 什么 时候"),
-        ("妈妈感冒了怎么办", "我 妈妈 感冒 了 怎么办"),
+        ("他的订单怎么查", "我 他 的 订单 怎么 查"),
+        ("快递公司哪个好", "快递 公司 哪个"),
+        ("退款麻烦吗", "退款 吗"),
+        ("谢谢用英语怎么说", "用 英语 怎么 说"),
+        ("还能用多久", "还 能 用 多久 吗"),
+        ("武夷山在哪里", "武夷山 是 哪里"),
+        ("妈妈感冒了", "我 妈妈 感冒 了"),
+        ("怎么查上一期账单", "怎么 查 一期 账单"),
+        ("箱子能放在床上吗", "箱子 能 放在 床下 吗"),
+        ("猫在桌子上怎么办", "猫 在 桌子 下 怎么办"),
+        ("可以退款吗", "可以 退款 哪些 吗"),
         ("孕妇可以吃西瓜吗", "孕妇 吃 西瓜 吗"),
         ("手机怎么连接电脑", "电脑 如何 连 手机"),
         ("怎么把美元换成日元", "如何 把 日元 换成 美元"),
@@ -164,18 +168,6 @@ def test_the_judge_accepts(text, rewrite, spelt):
 )
 def test_the_judge_refuses(text, rewrite):
     assert verdict(text, rewrite) is None
-
-
-@pytest.mark.parametrize(
-    ("text", "good", "bad"),
-    [
-        ("怎么修改收货地址", "收货 地址 怎么 修改", "地址 怎么 修改 收货"),
-        ("发票抬头写错了怎么办", "发票 抬头 写错 了 该 怎么办", "抬头 写错 发票 了 怎么办"),
-        ("可以分期付款吗", "能不能 分期付款", "分期付款 吗 可以"),
-    ],
-)
-def test_the_critic_tells_good_from_scrambled(text, good, bad):
-    assert odds(text, good) > 0 > odds(text, bad)
 
 
 def test_substitutions_are_learned_and_negative_pairs_veto_them(tmp_path):
@@ -191,9 +183,9 @@ def test_substitutions_are_learned_and_negative_pairs_veto_them(tmp_path):
     assert set(learn_edits(corpus, Differ(corpus))) == {(("怎么",), ("如何",)), (("如何",), ("怎么",))}
 
 
-def test_only_one_weak_word_may_come_or_go():
-    assert SUBSTITUTIONS.explain(("怎么", "我"), ("如何",)) is not None
-    assert SUBSTITUTIONS.explain(("怎么", "我"), ("关于", "如何")) is None
+def test_only_two_weak_words_may_come_or_go():
+    assert SUBSTITUTIONS.explain(("怎么", "我"), ("关于", "如何")) is not None
+    assert SUBSTITUTIONS.explain(("一般", "怎么", "我"), ("关于", "如何")) is None
 
 
 def test_questions_are_not_negations():
@@ -247,3 +239,9 @@ def test_any_text_is_survived_and_keeps_its_letters_and_digits(paraphraser):
             assert Counter(re.findall("[0-9A-Za-z１ａé三]", result.text)) == Counter(
                 re.findall("[0-9A-Za-z１ａé三]", text)
             )
+
+
+def test_a_question_with_no_proposal_is_framed_and_a_greeting_is_not():
+    sources = [Source(text, Segmenter()) for text in ["发票在哪里下载？", "请问发票在哪里下载", "谢谢你"]]
+    answers = Selector(SUBSTITUTIONS, strict=True)(sources, [[], [], []], 5)
+    assert [[result.text for result in results] for results in answers] == [["请问发票在哪里下载？"], [], []]

@@ -88,15 +88,8 @@ def test_a_batch_spells_its_targets(model, corpus, batcher):
 
 def test_a_repeated_word_is_copied_from_where_its_neighbours_agree():
     source = ["北京", "的", "天气", "和", "上海", "的", "气温"]
-    assert pointer.origins(source, ["上海", "的", "气温", "与", "北京", "的", "天气"]).tolist() == [
-        4,
-        5,
-        6,
-        -1,
-        0,
-        1,
-        2,
-    ]
+    result = ["上海", "的", "气温", "与", "北京", "的", "天气"]
+    assert pointer.pieces(source, result) == [4, 5, 6, "与", 0, 1, 2]
 
 
 def test_marks_say_where_copying_stands():

@@ -14,8 +14,8 @@ ACTIONS, LONGEST = 4, 4
 class TableSteps:
     """Each action's probability depends on the sentence, the step and the action before."""
 
-    def __init__(self, table, sentences, identity=tuple, penalty=lambda path: 0):
-        self.table, self.identity, self.penalty = table[sentences], identity, penalty
+    def __init__(self, table, sentences):
+        self.table = table[sentences]
         self.rows, self.step, self.last = np.arange(len(sentences)), 0, np.zeros(len(sentences), int)
 
     def scores(self):
@@ -24,21 +24,15 @@ class TableSteps:
     def advance(self, parents, actions):
         self.rows, self.step, self.last = self.rows[parents], self.step + 1, actions
 
-    def penalties(self, sentences, paths, totals):
-        return np.array([self.penalty(path) for path in paths.tolist()], float)
-
-    def finish(self, sentence, path):
-        return "".join(map(str, path)), self.identity(path)
-
 
 def random_table(seed, sentences=3):
     return np.log(np.random.default_rng(seed).dirichlet(np.ones(ACTIONS), (sentences, LONGEST + 1, ACTIONS)))
 
 
-def search(table, sentences=None, floor=-np.inf, steps=None, **options):
+def search(table, sentences=None, floor=-np.inf, **options):
     sentences = list(range(len(table))) if sentences is None else sentences
     limits = np.full(len(sentences), floor), np.full(len(sentences), LONGEST)
-    return beam_search(TableSteps(table, sentences, **steps or {}), *limits, **options)
+    return beam_search(TableSteps(table, sentences), *limits, **options)
 
 
 def every_result(table):
@@ -50,7 +44,7 @@ def every_result(table):
 
 
 def as_results(scored):
-    return [("".join(map(str, path)), pytest.approx(score)) for score, path in scored]
+    return [(list(path), pytest.approx(score)) for score, path in scored]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -71,24 +65,10 @@ def test_a_wide_beam_agrees_with_exhaustive_search(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_pruning_loses_nothing_within_the_bounds(seed):
+def test_pruning_loses_nothing_above_the_floor(seed):
     table = random_table(seed)
-    for rows, results in zip(table, search(table, floor=-5, width=400, n=50, margin=2), strict=True):
-        everything = every_result(rows)
-        assert results == as_results(r for r in everything if r[0] >= max(-5, everything[0][0] - 2))
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_penalties_rerank_and_duplicates_keep_their_best(seed):
-    def penalty(path):
-        return np.inf if 3 in path else 0.7 * path.count(2)
-
-    table, best = random_table(seed, 1), {}
-    for score, path in sorted(((s - penalty(p), p) for s, p in every_result(table[0]) if 3 not in p), reverse=True):
-        best.setdefault(len(path), (score, path))
-    assert search(table, steps={"identity": len, "penalty": penalty}, width=400, n=3) == [
-        as_results(list(best.values())[:3])
-    ]
+    for rows, results in zip(table, search(table, floor=-5, width=400, n=500), strict=True):
+        assert results == as_results(result for result in every_result(rows) if result[0] >= -5)
 
 
 @pytest.mark.parametrize("seed", range(10))

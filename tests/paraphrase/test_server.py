@@ -17,7 +17,7 @@ import pytest
 from embedding.text import Segmenter
 from paraphrase.corpus.pairs import read_examples
 from paraphrase.corpus.recipe import Recipe
-from paraphrase.search import Paraphrase
+from paraphrase.results import Paraphrase
 from paraphrase.server import batcher
 from paraphrase.server.app import create_app
 

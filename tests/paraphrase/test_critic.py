@@ -1,0 +1,73 @@
+"""The shipped critic's verdicts, and the layout that it reads."""
+
+import random
+
+import numpy as np
+import pytest
+
+from embedding.text import Segmenter
+from paraphrase import pointer
+from paraphrase.guards import critic
+from paraphrase.guards.layout import EDGE, JOINTS, lay_out
+from paraphrase.guards.source import Source
+
+WORDS = ["怎么", "如何", "申请", "退款", "的", "吗", "猫爪杯", "QQ", "𠀀", "，"]
+
+
+def random_batch(seed):
+    """Sources, each with up to three rewrites that copy some positions in any order and say some words."""
+    rng = random.Random(seed)
+    sources = [rng.choices(WORDS, k=rng.randint(1, 7)) for _ in range(6)]
+
+    def rewrite(words):
+        pieces = rng.sample(range(len(words)), rng.randint(0, len(words))) + rng.choices(WORDS, k=rng.randint(0, 2))
+        return rng.sample(pieces, len(pieces))
+
+    return sources, [[rewrite(words) for _ in range(rng.randint(at == 0, 3))] for at, words in enumerate(sources)]
+
+
+@pytest.mark.parametrize(
+    ("text", "good", "bad"),
+    [
+        ("怎么修改收货地址", "收货 地址 怎么 修改", "地址 怎么 修改 收货"),
+        ("发票抬头写错了怎么办", "发票 抬头 写错 了 该 怎么办", "抬头 写错 发票 了 怎么办"),
+        ("可以分期付款吗", "能不能 分期付款", "分期付款 吗 可以"),
+        ("哪里可以下载电子发票", "电子 发票 在 哪里 下载", "电子 哪里 可以 下载 发票"),
+    ],
+)
+def test_it_tells_good_from_scrambled(text, good, bad):
+    source = Source(text, Segmenter()).words
+    rewrites = [pointer.pieces(source, rewrite.split()) for rewrite in (good, bad)]
+    for_good, for_bad = critic.shipped().log_odds(lay_out([source], [rewrites]))
+    assert for_good > 0 > for_bad
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_verdict_does_not_depend_on_the_batch(seed):
+    sources, rewrites = random_batch(seed)
+    pairs = [([words], [[pieces]]) for words, some in zip(sources, rewrites, strict=True) for pieces in some]
+    alone = np.concatenate([critic.shipped().log_odds(lay_out(*pair)) for pair in pairs])
+    np.testing.assert_allclose(critic.shipped().log_odds(lay_out(sources, rewrites)), alone, atol=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_layout_holds_each_rewrite_and_what_it_dropped(seed):
+    sources, rewrites = random_batch(seed)
+    layout = lay_out(sources, rewrites)
+    spelt = np.array(layout.words)[layout.ids]
+    old, new = spelt[: len(layout.sources)], spelt[len(layout.sources) :]
+    pairs = [(words, pieces) for words, some in zip(sources, rewrites, strict=True) for pieces in some]
+    for number, (words, pieces) in enumerate(pairs):
+        assert old[layout.sources == layout.owners[number]].tolist() == [*words, EDGE]
+        assert new[layout.rewrites == number].tolist() == [
+            p if isinstance(p, str) else words[p] for p in [*pieces, EDGE]
+        ]
+        lost = old[layout.dropped[layout.dropped[:, 0] == number, 1]]
+        assert lost.tolist() == [word for at, word in enumerate(words) if at not in pieces]
+    copies = layout.origins >= 0
+    assert (old[layout.origins[copies]] == new[copies]).all()
+
+
+def test_only_changed_neighbours_have_a_marked_joint():
+    layout = lay_out([["怎么", "申请", "退款"]], [[[0, 1, 2], ["如何", 1, 2], [2, 0, 1]]])
+    assert (layout.joints // JOINTS > 0).reshape(3, 4).tolist() == [[0, 0, 0, 0], [1, 1, 0, 0], [1, 1, 0, 1]]
