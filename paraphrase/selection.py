@@ -18,7 +18,7 @@ _NETWORK, _SURE, _BIAS = 0.5, 5.0, 1.7
 _MIN_BELIEF = 1.0
 
 # Words before and after a whole sentence, and what stands for the log-probability of such a rewrite.
-_FRAMES = ((["请"], []), (["求"], []), (["关于"], []), ([], ["有", "哪些"]), ([], ["是", "什么"]))
+_FRAMES = (("请", ""), ("求", ""), ("关于", ""), ("", "有 哪些"), ("", "是 什么"))
 _FRAMED_QUESTION, _FRAMED_KEYWORDS = -1.5, -3.0
 
 
@@ -57,7 +57,7 @@ def _framed(source: Source) -> list[Proposal]:
     whole = range(len(source.words))
     if source.asks:
         return [Proposal(["请问", *whole], _FRAMED_QUESTION)]
-    return [Proposal([*before, *whole, *after], _FRAMED_KEYWORDS) for before, after in _FRAMES]
+    return [Proposal([*before.split(), *whole, *after.split()], _FRAMED_KEYWORDS) for before, after in _FRAMES]
 
 
 def _penalties(odds: np.ndarray, totals: np.ndarray) -> np.ndarray:

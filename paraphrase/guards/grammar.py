@@ -113,6 +113,11 @@ def is_negative(word: str) -> bool:
     return "不" in facts(word)
 
 
+def negations(text: str) -> int:
+    """Counted in a whole sentence, since a 是 before 不是 turns it into a question."""
+    return sum(map(_NOT_NEGATIONS.sub("", text).count, _NEGATIONS))
+
+
 def are_opposed(one: str, other: str) -> bool:
     """Whether two phrases pull opposite ways, as 开通 and 取消 or 借款 and 还款 do."""
     only_one, only_other = set(one) - set(other), set(other) - set(one)

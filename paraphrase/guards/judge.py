@@ -1,7 +1,7 @@
 """The guards that need a whole rewrite: its changes are accounted for, its roles are kept, and it does not stutter."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -22,6 +22,7 @@ class Judge:
         self._source, self._substitutions, self._strict = source, substitutions, strict
         self._weighty = [at for at, word in enumerate(source.words) if not grammar.is_light(word)]
         self._content = [at for at, word in enumerate(source.words) if not source.is_light(word)]
+        self._negations = grammar.negations("".join(source.words))
         self._repeats = set(_REPEAT.findall(source.text))
 
     def __call__(self, pieces: Pieces) -> tuple[str, str] | None:
@@ -31,16 +32,18 @@ class Judge:
             return None
         dropped = [at for at in self._weighty if at not in pieces]
         added = [piece for piece in pieces if isinstance(piece, str) and not grammar.is_light(piece)]
-        removed = [source.words[at] for at in dropped]
-        edits = self._substitutions.explain(tuple(sorted(removed)), tuple(sorted(added)))
+        edits = self._substitutions.explain(tuple(sorted(source.words[at] for at in dropped)), tuple(sorted(added)))
         if edits is None or not self._fits(edits, dropped):
-            if self._strict or _negations(added) != _negations(removed):
+            if self._strict:
                 return None
             edits = ()
         # A substitute takes the place of the word that it replaces.
         stand_ins = {new: at for old, said in edits for new in said for at in dropped if source.words[at] in old}
         order = [stand_ins.get(piece, -1) if isinstance(piece, str) else piece for piece in pieces]
         if not self._keeps_roles([at for at in order if at >= 0]):
+            return None
+        words = (piece if isinstance(piece, str) else source.words[piece] for piece in pieces)
+        if grammar.negations("".join(words)) != self._negations:
             return None
         text = source.spell(pieces)
         if (its_core := core(text)) == source.core or not self._repeats.issuperset(_REPEAT.findall(text)):
@@ -108,7 +111,3 @@ class Judge:
         for word in self._source.words:
             clauses.append(clauses[-1] + (grammar.CLAUSE_END.fullmatch(word) is not None))
         return clauses
-
-
-def _negations(words: Iterable[str]) -> int:
-    return sum(map(grammar.is_negative, words))

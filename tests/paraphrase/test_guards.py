@@ -102,6 +102,10 @@ def test_places_keep_their_roles(reckless):
     assert all(re.search("北京.*上海", result) and "到北京" not in result for result in reckless("从北京到上海怎么走"))
 
 
+def test_a_light_word_stays_where_it_is_the_verb(reckless):
+    assert all("在" in result for result in reckless("武夷山在哪里"))
+
+
 def test_real_reduplication_stays(reckless):
     assert all("谢谢" in result for result in reckless("看看谢谢怎么说"))
 
@@ -149,9 +153,9 @@ def test_the_judge_accepts(text, rewrite, spelt):
         ("他的订单怎么查", "我 他 的 订单 怎么 查"),
         ("快递公司哪个好", "快递 公司 哪个"),
         ("退款麻烦吗", "退款 吗"),
+        ("订单没有发货", "订单 有 没有 发货"),
         ("谢谢用英语怎么说", "用 英语 怎么 说"),
         ("还能用多久", "还 能 用 多久 吗"),
-        ("武夷山在哪里", "武夷山 是 哪里"),
         ("妈妈感冒了", "我 妈妈 感冒 了"),
         ("怎么查上一期账单", "怎么 查 一期 账单"),
         ("箱子能放在床上吗", "箱子 能 放在 床下 吗"),
