@@ -1,21 +1,24 @@
 """From a network's proposals to the paraphrases that the critic believes and the judge accepts."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from paraphrase.decoding import Proposal
-from paraphrase.guards import critic
+from paraphrase.guards import critic, grammar
 from paraphrase.guards.judge import Judge
 from paraphrase.guards.layout import lay_out
 from paraphrase.guards.source import Source
 from paraphrase.guards.substitutions import Substitutions
 from paraphrase.results import Paraphrase
+from paraphrase.sentences import PARTICLES
 
 # The belief in a rewrite, as log-odds, blends the critic's verdict with the network's log-probability and probability.
 # docs/benchmarks.md says how many results are right at these values.
 _NETWORK, _SURE, _BIAS = 0.5, 5.0, 1.7
 _MIN_BELIEF = 1.0
+_SAMENESS = 1.0  # comes off a score for each better rewrite with the same outline
 
 # Words before and after a whole sentence, and what stands for the log-probability of such a rewrite.
 _FRAMES = (("请", ""), ("求", ""), ("关于", ""), ("", "有 哪些"), ("", "是 什么"))
@@ -31,8 +34,9 @@ class Selector:
     def __call__(self, sources: Sequence[Source], proposals: list[list[Proposal]], n: int) -> list[list[Paraphrase]]:
         """For each source up to `n` distinct paraphrases, best first."""
         judges = [Judge(source, self._substitutions, strict=self._strict) for source in sources]
-        believed = self._believed(sources, proposals) if self._strict else proposals
-        chosen = [_accepted(judge, some, n) for judge, some in zip(judges, believed, strict=True)]
+        if self._strict:
+            proposals = list(map(_varied, sources, self._believed(sources, proposals)))
+        chosen = [_accepted(judge, some, n) for judge, some in zip(judges, proposals, strict=True)]
 
         unanswered = [at for at, paraphrases in enumerate(chosen) if not paraphrases]
         rest = [sources[at] for at in unanswered]
@@ -66,9 +70,25 @@ def _penalties(odds: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return np.where(belief >= _MIN_BELIEF, np.logaddexp(0, -belief), np.inf)
 
 
+def _varied(source: Source, proposals: list[Proposal]) -> list[Proposal]:
+    """Lets a new order of words overtake the third way to say 怎么. A change of particles alone is no new rewrite."""
+    earlier: dict[tuple[str, ...], dict[tuple[str, ...], int]] = defaultdict(dict)
+    varied = []
+    for pieces, total in _best_first(proposals):
+        words = source.words_of(pieces)
+        alike = earlier[grammar.outline(words)]
+        rank = alike.setdefault(tuple(word for word in words if word not in PARTICLES), len(alike))
+        varied.append(Proposal(pieces, total - _SAMENESS * rank))
+    return varied
+
+
+def _best_first(proposals: list[Proposal]) -> list[Proposal]:
+    return sorted(proposals, key=lambda proposal: -proposal.total)
+
+
 def _accepted(judge: Judge, proposals: list[Proposal], n: int) -> list[Paraphrase]:
     by_core: dict[str, Paraphrase] = {}
-    for pieces, score in sorted(proposals, key=lambda proposal: -proposal.total):
+    for pieces, score in _best_first(proposals):
         if verdict := judge(pieces):
             text, core = verdict
             by_core.setdefault(core, Paraphrase(text, round(score, 2)))

@@ -89,6 +89,11 @@ def question_kind(word: str) -> str | None:
     return next((kind for kind, pattern in _QUESTIONS.items() if re.fullmatch(pattern, word)), None)
 
 
+def outline(words: Iterable[str]) -> tuple[str, ...]:
+    """What small variations leave alone: 该怎么退款 and 如何退款 have one outline, and 退款如何 another."""
+    return tuple(question_kind(word) or word for word in words if not is_light(word) and word not in MODALS)
+
+
 @lru_cache(1 << 17)
 def asks_openly(word: str) -> bool:
     """Whether a word makes its sentence ask how, what, where, who or how much."""

@@ -42,8 +42,7 @@ class Judge:
         order = [stand_ins.get(piece, -1) if isinstance(piece, str) else piece for piece in pieces]
         if not self._keeps_roles([at for at in order if at >= 0]):
             return None
-        words = (piece if isinstance(piece, str) else source.words[piece] for piece in pieces)
-        if grammar.negations("".join(words)) != self._negations:
+        if grammar.negations("".join(source.words_of(pieces))) != self._negations:
             return None
         text = source.spell(pieces)
         if (its_core := core(text)) == source.core or not self._repeats.issuperset(_REPEAT.findall(text)):

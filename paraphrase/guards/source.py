@@ -63,6 +63,9 @@ class Source:
     def is_light(self, word: str) -> bool:
         return grammar.is_light(word) or (self.is_open_question and word in grammar.MODALS)
 
+    def words_of(self, pieces: Pieces) -> list[str]:
+        return [piece if isinstance(piece, str) else self.words[piece] for piece in pieces]
+
     def spell(self, pieces: Pieces) -> str:
         """A rewrite's text, from the positions that it copies and the words that it says."""
         parts = [""]

@@ -57,7 +57,7 @@ def doubtful(source: Source, judged: list[tuple[Pieces, float]], judge: Judge, r
     """Rewrites that the judge accepts, and that differ by more than which question word of a kind they use."""
     by_outline: dict[tuple[str, ...], list[str]] = {}
     for pieces, _ in sorted(judged, key=lambda pair: abs(pair[1]) + rng.uniform(0, JITTER)):
-        words = [piece if isinstance(piece, str) else source.words[piece] for piece in pieces]
+        words = source.words_of(pieces)
         outline = tuple(grammar.question_kind(word) or word for word in words)
         if len(by_outline) < KEPT and outline not in by_outline and judge(pieces):
             by_outline[outline] = words

@@ -11,6 +11,7 @@ from embedding.text import Segmenter
 from paraphrase import Paraphraser, UserError, metrics, pointer
 from paraphrase.corpus.preprocess import preprocess
 from paraphrase.corpus.recipe import Recipe
+from paraphrase.decoding import Proposal
 from paraphrase.guards import grammar
 from paraphrase.guards.edits import Differ
 from paraphrase.guards.judge import Judge
@@ -249,3 +250,11 @@ def test_a_question_with_no_proposal_is_framed_and_a_greeting_is_not():
     sources = [Source(text, Segmenter()) for text in ["发票在哪里下载？", "请问发票在哪里下载", "谢谢你"]]
     answers = Selector(SUBSTITUTIONS, strict=True)(sources, [[], [], []], 5)
     assert [[result.text for result in results] for results in answers] == [["请问发票在哪里下载？"], [], []]
+
+
+def test_a_new_order_overtakes_a_small_variation():
+    source = Source("怎么修改收货地址", Segmenter())
+    rewrites = {"如何 修改 收货 地址": -1.0, "该 怎么 修改 收货 地址": -1.2, "收货 地址 怎么 修改": -1.6}
+    proposals = [Proposal(pointer.pieces(source.words, text.split()), total) for text, total in rewrites.items()]
+    (results,) = Selector(SUBSTITUTIONS, strict=True)([source], [proposals], 2)
+    assert [result.text for result in results] == ["如何修改收货地址", "收货地址怎么修改"]
