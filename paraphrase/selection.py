@@ -16,7 +16,7 @@ from paraphrase.sentences import PARTICLES
 
 # The belief in a rewrite, as log-odds, blends the critic's verdict with the network's log-probability and probability.
 # docs/benchmarks.md says how many results are right at these values.
-_NETWORK, _SURE, _BIAS = 0.5, 5.0, 1.7
+_NETWORK, _SURE, _BIAS = 0.5, 5.0, 1.4
 _MIN_BELIEF = 1.0
 _SAMENESS = 1.0  # comes off a score for each better rewrite with the same outline
 

@@ -21,9 +21,13 @@ def may_drop(source: Source, at: int) -> bool:
         return at_edge and not _ABOUT_WORDS.search("".join(after))
     if tags[at] in ("v", "p") and after in ([], ["吗"]):  # the main verb of 怎么用 or 有吗
         return False
-    if word in grammar.MODALS:  # 在哪里(可以)下载, but not 孕妇可以吃西瓜吗
-        return source.is_open_question
+    if word in grammar.MODALS and not source.is_open_question:  # 孕妇可以吃西瓜吗
+        return False
     match word:
+        case "可以" | "能" | "能够":  # 在哪里(可以)下载, but not 什么时候可以续保
+            return any(grammar.question_kind(other) in ("how", "where") for other in source.words)
+        case "一般":  # (一般)多久到账, but not 一般纳税人
+            return bool(after) and tags[at + 1] not in grammar.NOUNS
         case "吗":
             return not after and _asks_for_any(source)
         case "我":  # (我)怎么退款, but not 为什么没人理我
