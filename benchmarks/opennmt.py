@@ -1,12 +1,13 @@
 """The peer for paraphrasing: OpenNMT-py 3.5.1's GRU with copy attention, in an environment of its own."""
 
 import json
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
+
+from processes import ENVIRONMENT
 
 from embedding.files import read_lines
 from embedding.text import Segmenter
@@ -18,7 +19,7 @@ _NEEDS = (
     "fasttext-wheel sacrebleu tensorboard pyyaml"
 )
 # Keeping freed memory in the process makes the peer train about 1.6 times faster.
-_ENVIRONMENT = {
+_TUNING = {
     "MALLOC_MMAP_THRESHOLD_": "2000000000",
     "MALLOC_TRIM_THRESHOLD_": "4000000000",
     "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
@@ -89,5 +90,5 @@ class Peer:
 
     def _call(self, program: str, *arguments: str) -> float:
         start, command = time.perf_counter(), [str(self._folder / "venv/bin" / program), *arguments]
-        subprocess.run(command, check=True, cwd=self._folder, env=os.environ | _ENVIRONMENT, stdout=sys.stderr)
+        subprocess.run(command, check=True, cwd=self._folder, env=ENVIRONMENT | _TUNING, stdout=sys.stderr)
         return time.perf_counter() - start

@@ -6,11 +6,14 @@ import sys
 import time
 from pathlib import Path
 
+# Taken before Paddle is imported, which sets OMP_NUM_THREADS=1 and would hold a peer to one core.
+ENVIRONMENT = dict(os.environ)
+
 
 def measure(*arguments: str | Path) -> tuple[float, float, str]:
     """The seconds, peak megabytes and output of a Python process."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True)
+    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True, env=ENVIRONMENT)
     output = process.stdout.read() if process.stdout else ""  # before waiting, or a full pipe would block both
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
