@@ -15,7 +15,7 @@ from paraphrase.model import Model
 from paraphrase.network import Memory, Words, start_tag
 from paraphrase.search import beam_search
 
-_FLOOR, _FLOOR_PER_WORD = -7.0, -0.25  # a less likely rewrite is not worth searching for
+_FLOOR, _FLOOR_PER_WORD = -6.0, -0.15  # a less likely rewrite is not worth searching for
 _MAX_ADDED_WORDS = 5
 
 
@@ -36,11 +36,11 @@ class Decoder:
         self.constrain = Constrainer(self.outputs, model.substitutions, strict=strict)
 
     def propose(self, sources: Sequence[Source], width: int, floor: float = _FLOOR) -> list[list[Proposal]]:
-        """Each source's likeliest rewrites under the constraints, up to twice as many as the beam is wide."""
+        """Each source's likeliest rewrites under the constraints, up to as many as the beam is wide."""
         with paddle.no_grad():
             steps = Decoding(self, sources)
             floors, longest = floor + _FLOOR_PER_WORD * steps.lengths, steps.lengths + _MAX_ADDED_WORDS
-            found = beam_search(steps, floors, longest, width=width, n=2 * width)
+            found = beam_search(steps, floors, longest, width=width, n=width)
         pieces: list[int | str] = [*self.outputs, *range(steps.lengths.max())]
         return [[Proposal([pieces[action] for action in actions], total) for actions, total in some] for some in found]
 

@@ -1,10 +1,10 @@
 """The public class: a loaded model that rewords sentences."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
-from itertools import chain
 from typing import get_args
 
 import numpy as np
@@ -23,8 +23,8 @@ from paraphrase.selection import Selector
 
 log = logging.getLogger(__name__)
 
-_MIN_BEAM = 12
-_BATCH_WORDS = 16_000  # source words times beam size
+_MIN_BEAM = 10
+_BATCH_WORDS = 10_000  # source words times beam size
 
 
 class Paraphraser:
@@ -61,17 +61,16 @@ class Paraphraser:
         if guards not in get_args(Guards):
             raise UserError(f"guards is {guards!r}; give {' or '.join(get_args(Guards))}")
         texts, terms = _strings(texts), [term for term in _strings(keep) if term]
-        sources = []
-        for text in dict.fromkeys(texts):
-            if is_too_long(text):
-                log.warning("%s… is over %d characters long, so it gets no paraphrases", text[:20], MAX_CHARACTERS)
-            elif (source := Source(text, self.model.segmenter, terms)).can_change():
-                sources.append(source)
-
-        batches, strict = _batches(sources, width), guards == "strict"
+        strict = guards == "strict"
         decoder, select = self._decoder(strict=strict), Selector(self.model.substitutions, strict=strict)
-        answers = self._workers.map(lambda batch: select(batch, decoder.propose(batch, width), n), batches)
-        found = dict(zip((source.text for source in chain(*batches)), chain(*answers), strict=True))
+
+        def reword(batch: list[Source]) -> dict[str, list[Paraphrase]]:
+            answers = select(batch, decoder.propose(batch, width), n)
+            return {source.text: results for source, results in zip(batch, answers, strict=True)}
+
+        found: dict[str, list[Paraphrase]] = {}
+        for answers in self._workers.map(reword, _batches(self._sources(texts, terms), width)):
+            found |= answers
         return [list(found.get(text, ())) for text in texts]
 
     def attention(self, text: str) -> tuple[list[str], list[str], np.ndarray] | None:
@@ -84,17 +83,33 @@ class Paraphraser:
             weights = Decoding(self._decoder(strict=True), [source]).follow(source.words, result.words)
         return source.words, result.words, weights
 
+    def _sources(self, texts: list[str], keep: list[str]) -> Iterator[Source]:
+        """Each distinct text that can be reworded."""
+        for text in dict.fromkeys(texts):
+            if is_too_long(text):
+                log.warning("%s… is over %d characters long, so it gets no paraphrases", text[:20], MAX_CHARACTERS)
+            elif (source := Source(text, self.model.segmenter, keep)).can_change():
+                yield source
+
 
 def _strings(value: Iterable[str]) -> list[str]:
     """One string is one item, not a list of characters."""
     return [text.strip() for text in ([value] if isinstance(value, str) else value)]
 
 
-def _batches(sources: Sequence[Source], width: int) -> list[list[Source]]:
-    """Sources of like length together, so that little is spent on padding."""
-    batches: list[list[Source]] = []
-    for source in sorted(sources, key=lambda source: len(source.words)):
-        if not batches or (len(batches[-1]) + 1) * len(source.words) * width > _BATCH_WORDS:
-            batches.append([])
-        batches[-1].append(source)
-    return batches
+def _batches(sources: Iterable[Source], width: int) -> Iterator[list[Source]]:
+    """Sources of one length as soon as they fill a batch, so that the search can start. Then the rest, by length."""
+    waiting: dict[int, list[Source]] = defaultdict(list)
+    for source in sources:
+        length = len(source.words)
+        waiting[length].append(source)
+        if len(waiting[length]) * length * width >= _BATCH_WORDS:
+            yield waiting.pop(length)
+    batch: list[Source] = []
+    for length, alike in sorted(waiting.items()):
+        if batch and (len(batch) + len(alike)) * length * width > _BATCH_WORDS:
+            yield batch
+            batch = []
+        batch += alike
+    if batch:
+        yield batch

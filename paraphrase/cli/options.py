@@ -36,4 +36,5 @@ def load_paraphraser(model: Path) -> "Paraphraser":
         return Paraphraser.load(model)
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)  # a search makes many short lists, and no cycles
         gc.enable()

@@ -20,7 +20,7 @@ from paraphrase.guards.source import Source
 from paraphrase.model import Model
 from paraphrase.pointer import Pieces
 
-BEAM, FLOOR, BATCH = 12, -9.0, 100
+BEAM, FLOOR, BATCH = 24, -10.0, 100
 EDITED, KEPT = 40, 7  # rewrites of a sentence: made at random, and chosen from all
 JITTER = 3  # added at random to each rewrite's distance from doubt, in log-odds
 LONGEST = 32  # characters
