@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from paraphrase.sentences import PARTICLES
 _NETWORK, _SURE, _BIAS = 0.5, 5.0, 1.4
 _MIN_BELIEF = 1.0
 _SAMENESS = 1.0  # comes off a score for each better rewrite with the same outline
+_NO_PARTICLES = str.maketrans("", "", PARTICLES + "，")
 
 # Words before and after a whole sentence, and what stands for the log-probability of such a rewrite.
 _FRAMES = (("请", ""), ("求", ""), ("关于", ""), ("", "有 哪些"), ("", "是 什么"))
@@ -35,7 +37,8 @@ class Selector:
         """For each source up to `n` distinct paraphrases, best first."""
         judges = [Judge(source, self._substitutions, strict=self._strict) for source in sources]
         if self._strict:
-            proposals = list(map(_varied, sources, self._believed(sources, proposals)))
+            believed = self._believed(sources, list(map(_distinct, sources, proposals)))
+            proposals = list(map(_varied, sources, believed))
         chosen = [_accepted(judge, some, n) for judge, some in zip(judges, proposals, strict=True)]
 
         unanswered = [at for at, paraphrases in enumerate(chosen) if not paraphrases]
@@ -70,16 +73,22 @@ def _penalties(odds: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return np.where(belief >= _MIN_BELIEF, np.logaddexp(0, -belief), np.inf)
 
 
+def _distinct(source: Source, proposals: list[Proposal]) -> list[Proposal]:
+    """Spares the critic the many that differ only in particles from the source, or from an earlier one."""
+    likeliest: dict[str, Proposal] = {}
+    for proposal in proposals:
+        likeliest.setdefault("".join(source.words_of(proposal.pieces)).translate(_NO_PARTICLES), proposal)
+    likeliest.pop("".join(source.words).translate(_NO_PARTICLES), None)
+    return list(likeliest.values())
+
+
 def _varied(source: Source, proposals: list[Proposal]) -> list[Proposal]:
-    """Lets a new order of words overtake the third way to say 怎么. A change of particles alone is no new rewrite."""
-    earlier: dict[tuple[str, ...], dict[tuple[str, ...], int]] = defaultdict(dict)
-    varied = []
-    for pieces, total in _best_first(proposals):
-        words = source.words_of(pieces)
-        alike = earlier[grammar.outline(words)]
-        rank = alike.setdefault(tuple(word for word in words if word not in PARTICLES), len(alike))
-        varied.append(Proposal(pieces, total - _SAMENESS * rank))
-    return varied
+    """Lets a new order of words overtake the third way to say 怎么."""
+    earlier: dict[tuple[str, ...], count[int]] = defaultdict(count)
+    return [
+        Proposal(pieces, total - _SAMENESS * next(earlier[grammar.outline(source.words_of(pieces))]))
+        for pieces, total in _best_first(proposals)
+    ]
 
 
 def _best_first(proposals: list[Proposal]) -> list[Proposal]:

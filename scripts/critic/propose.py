@@ -55,13 +55,13 @@ def pool(source: Source, proposed: list[Pieces], outputs: list[str], rng: random
 
 def doubtful(source: Source, judged: list[tuple[Pieces, float]], judge: Judge, rng: random.Random) -> list[list[str]]:
     """Rewrites that the judge accepts, and that differ by more than which question word of a kind they use."""
-    by_outline: dict[tuple[str, ...], list[str]] = {}
+    by_wording: dict[tuple[str, ...], list[str]] = {}
     for pieces, _ in sorted(judged, key=lambda pair: abs(pair[1]) + rng.uniform(0, JITTER)):
         words = source.words_of(pieces)
-        outline = tuple(grammar.question_kind(word) or word for word in words)
-        if len(by_outline) < KEPT and outline not in by_outline and judge(pieces):
-            by_outline[outline] = words
-    return list(by_outline.values())
+        wording = tuple(grammar.question_kind(word) or word for word in words)
+        if len(by_wording) < KEPT and wording not in by_wording and judge(pieces):
+            by_wording[wording] = words
+    return list(by_wording.values())
 
 
 def gather(sources: list[Source], decoder: Decoder, rng: random.Random) -> Iterator[Example]:
