@@ -68,5 +68,5 @@ def tiny(tmp_path_factory):
 def model_dir(tmp_path_factory, paraphrase, tiny):
     """A tiny model that rewords simple shopping questions. Copy it before changing it."""
     folder = tmp_path_factory.mktemp("trained") / "model"
-    paraphrase("train", "--data", SAMPLE / "shopping.tsv", "--save_dir", folder, "--num_passes", 2, *tiny)
+    paraphrase("train", "--data", SAMPLE / "shopping.tsv", "--save_dir", folder, "--num_passes", 4, *tiny)
     return folder
