@@ -28,7 +28,7 @@ _FRAMED_QUESTION, _FRAMED_KEYWORDS = -1.5, -3.0
 
 
 class Selector:
-    """Chooses among proposals, under strict or loose guards. The critic has no say in loose ones."""
+    """Chooses among proposals, under strict or loose guards. Under loose ones the critic sees only the frames."""
 
     def __init__(self, substitutions: Substitutions, *, strict: bool) -> None:
         self._substitutions, self._strict, self._critic = substitutions, strict, critic.shipped()

@@ -53,8 +53,9 @@ class Corpus:
                 np.save(draft / f"ids/{name}.npy", getattr(self, name))
             for name, dictionary in zip(FILES, (self.source, self.target), strict=True):
                 dictionary.save(draft / name)
+            spelt = np.array([[word + end for word in self.words] for end in " \t\n"], object)
             for split in SPLITS:
-                self._write_text(draft, split)
+                self._write_text(draft, split, spelt)
 
     @classmethod
     def load(cls, directory: Path) -> "Corpus":
@@ -68,11 +69,11 @@ class Corpus:
             segmenter=Segmenter(manifest["segmenter"], manifest["terms"]),
         )
 
-    def _write_text(self, directory: Path, split: str) -> None:
+    def _write_text(self, directory: Path, split: str, spelt: np.ndarray) -> None:
+        """`spelt` [3, words] holds each word with a space, a tab and a line end after it."""
         (directory / split).mkdir()
         (directory / f"{split}.list").write_text(f"{split}/{split}\n", "utf-8")
         pairs = getattr(self, split)
-        spelt = np.array([[word + end for word in self.words] for end in " \t\n"], object)
         with (directory / split / split).open("w", encoding="utf-8", newline="\n") as file:
             for start in range(0, len(pairs), _PAIRS_AT_ONCE):
                 sentences = pairs[start : start + _PAIRS_AT_ONCE, :2].ravel()

@@ -92,7 +92,7 @@ def read_table(path: StrPath, encoding: str | None = None, names: Collection[str
         raise UserError("is an old or password-protected Excel file; save it as .xlsx or CSV", path)
     keys: list[str] = []
     rows = _sheet_rows(path) if start.startswith(b"PK\x03\x04") else _text_rows(path, encoding, keys)
-    rows = (row for row in rows if texts(row.cells))
+    rows = (row for row in rows if row.filled())
     head = list(islice(rows, _HEAD_ROWS))
     if not head:
         raise UserError("is empty; add some rows", path)

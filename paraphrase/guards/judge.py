@@ -22,6 +22,7 @@ class Judge:
         self._source, self._substitutions, self._strict = source, substitutions, strict
         self._weighty = [at for at, word in enumerate(source.words) if not grammar.is_light(word)]
         self._content = [at for at, word in enumerate(source.words) if not source.is_light(word)]
+        self._addable = may_add(source)
         self._negations = grammar.negations("".join(source.words))
         self._repeats = set(_REPEAT.findall(source.text))
 
@@ -55,7 +56,7 @@ class Judge:
         lost = {removed[0] for removed, added in edits if not added}
         gained = {added[0] for removed, added in edits if not removed}
         return (
-            gained <= may_add(source)
+            gained <= self._addable
             and all(may_drop(source, at) for at in dropped if source.words[at] in lost)
             and (grammar.MODALS.isdisjoint(lost) or grammar.MODALS.isdisjoint(gained))  # 要 must not turn into 可以
             and not grammar.are_opposed("".join(lost), "".join(gained))  # nor 上 into 下
