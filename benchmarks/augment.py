@@ -12,7 +12,7 @@ import numpy as np
 from processes import paraphrase
 from typer import Argument, Option
 
-from embedding.console import run_script
+from gaixie.console import run_script
 from paraphrase.corpus.clusters import find_clusters
 from paraphrase.corpus.pairs import read_examples
 from paraphrase.corpus.recipe import Recipe

@@ -14,7 +14,7 @@ from typer import Argument
 
 import embedding
 from embedding import WordVectors
-from embedding.console import run_script
+from gaixie.console import run_script
 from paraphrase import Paraphraser
 
 Calls = Iterator[tuple[str, str, Callable[[], object]]]  # a function, its input's size, and a call of it

@@ -18,10 +18,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from typer import Argument
 
-from embedding.console import run_script
+from gaixie.console import run_script
 from paraphrase import Paraphraser
-from paraphrase.augment.expansion import expand
-from paraphrase.sentences import core, key
+from paraphrase.faq.expansion import expand
+from paraphrase.language.normal_forms import core, key
 
 SMALLEST_INTENT = 4  # distinct sentences, so that at least two are left to test on
 Rows = list[tuple[str, str]]  # a text and its label

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from processes import ENVIRONMENT
 
-from embedding.files import read_lines
-from embedding.text import Segmenter
-from paraphrase.sentences import core, key
+from gaixie.files import read_lines
+from gaixie.segmenting import Segmenter
+from paraphrase.language.normal_forms import core, key
 
 STEPS, BEAM = 3740, 8  # two passes over LCQMC
 _NEEDS = (

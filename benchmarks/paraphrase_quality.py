@@ -12,10 +12,10 @@ from augment import clusters_in
 from processes import paraphrase
 from typer import Argument, Option
 
-from embedding.console import application, run
+from gaixie.console import application, run
 from paraphrase.corpus.pairs import read_examples
 from paraphrase.corpus.recipe import Recipe
-from paraphrase.locations import MODEL
+from paraphrase.generators.gru.locations import MODEL
 
 Data = Annotated[Path, Argument(help="The folder of benchmark data.")]
 Work = Annotated[Path, Argument(help="A folder for models.")]

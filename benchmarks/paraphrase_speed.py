@@ -15,10 +15,10 @@ from paraphrase_quality import Data, Work, scores, train
 from processes import paraphrase
 from typer import Option
 
-from embedding.console import run_script
-from embedding.files import read_lines
+from gaixie.console import run_script
+from gaixie.files import read_lines
 from paraphrase import Paraphraser
-from paraphrase.evaluation import evaluate
+from paraphrase.evaluation.report import evaluate
 from paraphrase.training.checkpoint import Run
 
 

@@ -13,8 +13,8 @@ from paraphrase_quality import Data, positive_pairs, write_rows
 from processes import embedding, measure, paraphrase
 from typer import Argument
 
-from embedding.console import run_script
-from embedding.files import read_lines
+from gaixie.console import run_script
+from gaixie.files import read_lines
 
 Timed = Iterator[tuple[str, str, tuple[float, float, str]]]  # a command, its input's size, and its measurements
 PLACES = ("北京", "上海", "广州", "深圳", "杭州", "南京", "成都", "武汉", "西安", "重庆")

@@ -17,8 +17,8 @@ from typing import Annotated, NamedTuple
 
 from typer import Argument, Option
 
-from embedding.console import run_script
-from embedding.files import read_lines
+from gaixie.console import run_script
+from gaixie.files import read_lines
 
 COMMAND = [sys.executable, "-m", "paraphrase"]
 

@@ -16,8 +16,8 @@ from typer import Option
 from word2vec import Data, Threads, load_gensim, prepare, similarity, train_gensim
 
 from embedding import WordVectors, update
-from embedding.console import run_script
 from embedding.word2vec.settings import Settings, Thresholds
+from gaixie.console import run_script
 
 TWINS, SIGHTINGS, UPDATES = 300, (5, 20), 30
 GENSIM_UPDATE = """

@@ -14,8 +14,8 @@ import numpy as np
 from processes import measure
 from typer import Argument, Option
 
-from embedding.console import run_script
 from embedding.formats.paddle import read_parameter
+from gaixie.console import run_script
 
 EXTRACT = Path(__file__).resolve().parent.parent / "scripts/extract_para.py"
 TEXT_BYTES, TEXT_DIM = 10**9, 300

@@ -13,9 +13,9 @@ from typing import Annotated
 from processes import embedding, measure
 from typer import Argument, Option
 
-from embedding.console import run_script
 from embedding.evaluation import evaluate
 from embedding.vectors import WordVectors
+from gaixie.console import run_script
 
 Data = Annotated[Path, Argument(help="The folder of benchmark data.")]
 Threads = Annotated[int, Option(help="Threads for each side.")]

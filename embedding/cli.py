@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from embedding import downloads
-from embedding.console import AsJson, Encoding, Mirror, Overwrite, application, run
-from embedding.errors import UserError
 from embedding.word2vec.cli import train, update
+from gaixie import downloads
+from gaixie.console import AsJson, Encoding, Mirror, Overwrite, application, run
+from gaixie.errors import UserError
 
 if TYPE_CHECKING:
     from embedding.vectors import Neighbor, WordVectors
@@ -77,7 +77,7 @@ def neighbors(
     as_json: AsJson = False,
 ) -> None:
     """List each word's nearest words: query, neighbour and cosine."""
-    from embedding.text import read_terms
+    from gaixie.segmenting import read_terms
 
     queries = [*(words or []), *(read_terms(file, encoding) if file else [])]
     if not queries:
@@ -171,9 +171,9 @@ def _load(
     path: Path | None, dictionary: Path | None, limit: int | None, encoding: str | None, given: list[str] | None = None
 ) -> "WordVectors":
     """The vectors that a command asks for. Vectors `given` among its arguments would silently go unused."""
-    from embedding.files import suffix
     from embedding.formats.native import KIND
     from embedding.vectors import WordVectors
+    from gaixie.files import suffix
 
     for first in (given or [])[:1]:
         if path is None and (KIND.holds(first) or suffix(first) in (".vec", ".bin", ".emb")):

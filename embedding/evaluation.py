@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from embedding.errors import UserError
-from embedding.files import StrPath, read_lines
 from embedding.vectors import WordVectors
+from gaixie.errors import UserError
+from gaixie.files import StrPath, read_lines
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from embedding.errors import UserError
-from embedding.files import StrPath
 from embedding.formats import check_distinct, paddle, read_blocks
 from embedding.vectors import DEFAULT
 from embedding.vocabulary import read_dictionary
+from gaixie.errors import UserError
+from gaixie.files import StrPath
 
 log = logging.getLogger(__name__)
 

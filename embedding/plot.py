@@ -13,10 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.transforms import Bbox
 
-from embedding.errors import UserError
-from embedding.files import StrPath
-from embedding.storage import atomic_file
 from embedding.vectors import WordVectors
+from gaixie.errors import UserError
+from gaixie.files import StrPath
+from gaixie.storage import atomic_file
 
 log = logging.getLogger(__name__)
 

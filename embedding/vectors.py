@@ -8,10 +8,10 @@ from typing import NamedTuple, Self, overload
 import numpy as np
 
 from embedding import formats
-from embedding.errors import UserError
-from embedding.files import StrPath, bundled
 from embedding.formats import native
 from embedding.formats.blocks import check_finite
+from gaixie.errors import UserError
+from gaixie.files import StrPath, bundled
 
 DEFAULT = bundled(__file__, "vectors")
 _SCORES_AT_ONCE = 1 << 24

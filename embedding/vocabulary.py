@@ -4,9 +4,9 @@ import logging
 import re
 from collections.abc import Sequence
 
-from embedding.errors import UserError
-from embedding.files import StrPath, csv_as_tabs, read_lines
-from embedding.storage import atomic_file
+from gaixie.errors import UserError
+from gaixie.files import StrPath, csv_as_tabs, read_lines
+from gaixie.storage import atomic_file
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from embedding.errors import UserError
+from gaixie.errors import UserError
 
 if TYPE_CHECKING:
     from paraphrase.paraphraser import Paraphraser

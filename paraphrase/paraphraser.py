@@ -9,17 +9,17 @@ from typing import get_args
 
 import numpy as np
 
-from embedding.cores import CORES
-from embedding.errors import UserError, check_range
-from embedding.files import StrPath
-from paraphrase.backend import paddle, use_threads
-from paraphrase.decoding import Decoder, Decoding
-from paraphrase.guards import Guards
-from paraphrase.guards.source import Source
+from gaixie.cores import CORES
+from gaixie.errors import UserError, check_range
+from gaixie.files import StrPath
+from paraphrase.generators import Guards
+from paraphrase.generators.gru.backend import paddle, use_threads
+from paraphrase.generators.gru.decoding import Decoder, Decoding
+from paraphrase.generators.gru.model import Model
+from paraphrase.generators.gru.selection import Selector
+from paraphrase.generators.gru.source import Source
 from paraphrase.limits import MAX_BEAM, MAX_CHARACTERS, MAX_RESULTS, is_too_long
-from paraphrase.model import Model
 from paraphrase.results import Paraphrase
-from paraphrase.selection import Selector
 
 log = logging.getLogger(__name__)
 

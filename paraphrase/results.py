@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from embedding.errors import UserError
-from embedding.files import read_lines
-from embedding.text import Segmenter
-from paraphrase.sentences import split_words
+from gaixie.errors import UserError
+from gaixie.files import read_lines
+from gaixie.segmenting import Segmenter
+from paraphrase.language.normal_forms import split_words
 
 Format = Literal["text", "tsv", "jsonl", "paddle"]
 

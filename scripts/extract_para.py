@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from embedding.console import Encoding, run_script
+from gaixie.console import Encoding, run_script
 
 
 def extract_para(

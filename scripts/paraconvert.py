@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from embedding.console import Encoding, run_script
-from embedding.errors import UserError
+from gaixie.console import Encoding, run_script
+from gaixie.errors import UserError
 
 
 def paraconvert(

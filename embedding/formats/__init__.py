@@ -12,10 +12,10 @@ from typing import IO
 
 import numpy as np
 
-from embedding.errors import UserError
-from embedding.files import COMPRESSED, StrPath, suffix
 from embedding.formats import lines, native, paddle, word2vec
 from embedding.formats.blocks import Block, spans
+from gaixie.errors import UserError
+from gaixie.files import COMPRESSED, StrPath, suffix
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from embedding.errors import UserError
-from embedding.files import StrPath
+from gaixie.errors import UserError
+from gaixie.files import StrPath
 
 Block: TypeAlias = tuple[list[str], np.ndarray]  # n words and their [n, D] float32 rows
 

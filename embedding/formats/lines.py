@@ -9,9 +9,9 @@ from itertools import chain
 import numpy as np
 import orjson
 
-from embedding.errors import UserError
-from embedding.files import MAX_LINE, StrPath, open_bytes, open_text
 from embedding.formats.blocks import BLOCK_BYTES
+from gaixie.errors import UserError
+from gaixie.files import MAX_LINE, StrPath, open_bytes, open_text
 
 NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE)
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)

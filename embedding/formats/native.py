@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from embedding.errors import UserError
-from embedding.files import StrPath
-from embedding.storage import Kind
+from gaixie.errors import UserError
+from gaixie.files import StrPath
+from gaixie.storage import Kind
 
 KIND = Kind("word vector", 1)
 WORDS, VECTORS = "words.json", "vectors.npy"

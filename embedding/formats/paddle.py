@@ -10,12 +10,12 @@ from typing import IO
 
 import numpy as np
 
-from embedding.errors import UserError, check_range
-from embedding.files import StrPath, open_bytes
 from embedding.formats import lines
 from embedding.formats.blocks import MAX_DIM, Block, check_count, check_dim, check_finite, spans
-from embedding.storage import atomic_file
 from embedding.vocabulary import dictionary_bytes, read_dictionary
+from gaixie.errors import UserError, check_range
+from gaixie.files import StrPath, open_bytes
+from gaixie.storage import atomic_file
 
 _HEADER = struct.Struct("<iIQ")  # format version, bytes per value, value count
 MAGIC = tuple(_HEADER.pack(0, size, 0)[:8] for size in (4, 8))

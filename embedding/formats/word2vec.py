@@ -13,12 +13,12 @@ from typing import IO
 import numpy as np
 from xopen import xopen
 
-from embedding.errors import UserError
-from embedding.files import COMPRESSED, StrPath, detect_encoding
 from embedding.formats import lines
 from embedding.formats.blocks import Block, check_count, check_dim, check_finite, spans
-from embedding.storage import atomic_file
 from embedding.vocabulary import with_underscores
+from gaixie.errors import UserError
+from gaixie.files import COMPRESSED, StrPath, detect_encoding
+from gaixie.storage import atomic_file
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from embedding.console import AsJson, Encoding, Overwrite, UserDict
-from embedding.text import SegmenterName
 from embedding.word2vec.settings import Settings, Thresholds
+from gaixie.console import AsJson, Encoding, Overwrite, UserDict
+from gaixie.segmenting import SegmenterName
 
 Corpus = Annotated[list[Path], Argument(help="Text files or folders: raw or segmented, compressed or not.")]
 Output = Annotated[Path, Option("-o", "--output", help="The vector directory to write.")]

@@ -13,11 +13,11 @@ from typing import IO, TypeAlias
 
 import numpy as np
 
-from embedding.errors import UserError
-from embedding.files import COMPRESSED, StrPath, open_text, visible_files
-from embedding.progress import progress
-from embedding.storage import MANIFEST
-from embedding.text import Segmenter, is_segmented
+from gaixie.errors import UserError
+from gaixie.files import COMPRESSED, StrPath, open_text, visible_files
+from gaixie.progress import progress
+from gaixie.segmenting import Segmenter, is_segmented
+from gaixie.storage import MANIFEST
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from embedding.errors import check_range
+from gaixie.errors import check_range
 
 _MAX_COUNT = 10**12
 

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from embedding.files import StrPath
 from embedding.formats.native import KIND, write_arrays
-from embedding.text import SegmenterName
 from embedding.vectors import WordVectors
 from embedding.word2vec.settings import Settings
+from gaixie.files import StrPath
+from gaixie.segmenting import SegmenterName
 
 _FOLDER = "training"
 

@@ -6,8 +6,8 @@ from math import sqrt
 
 import numpy as np
 
-from embedding.text import HAN
 from embedding.word2vec.corpus import Corpus
+from gaixie.segmenting import HAN
 
 _PART = re.compile(f"[{HAN}]{{1,4}}")
 _MAX_PARTS, _MAX_CHARACTERS = 4, 6

@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from embedding.cores import CORES
-from embedding.errors import UserError, check_range
-from embedding.files import StrPath
 from embedding.formats.native import KIND
-from embedding.progress import progress
-from embedding.storage import writer_lock
-from embedding.text import Segmenter, SegmenterName, read_terms
 from embedding.vectors import WordVectors
 from embedding.word2vec.corpus import LINE_END, Corpus, Sources, read_corpus
 from embedding.word2vec.kernels import Layer, Sampling, learn, scratch_for
 from embedding.word2vec.lanes import padded
 from embedding.word2vec.settings import Settings
 from embedding.word2vec.state import State
+from gaixie.cores import CORES
+from gaixie.errors import UserError, check_range
+from gaixie.files import StrPath
+from gaixie.progress import progress
+from gaixie.segmenting import Segmenter, SegmenterName, read_terms
+from gaixie.storage import writer_lock
 
 log = logging.getLogger(__name__)
 

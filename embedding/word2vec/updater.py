@@ -5,10 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from embedding.files import StrPath
 from embedding.formats.native import KIND
-from embedding.storage import writer_lock
-from embedding.text import Segmenter, SegmenterName, read_terms
 from embedding.word2vec.corpus import Corpus, Sources, read_corpus
 from embedding.word2vec.placement import place
 from embedding.word2vec.report import Report
@@ -16,6 +13,9 @@ from embedding.word2vec.settings import Thresholds
 from embedding.word2vec.state import State
 from embedding.word2vec.terms import suggest_terms
 from embedding.word2vec.trainer import fit, thread_count
+from gaixie.files import StrPath
+from gaixie.segmenting import Segmenter, SegmenterName, read_terms
+from gaixie.storage import writer_lock
 
 _EPOCHS = 2
 _INPUT_RATE = 0.5  # of training's learning rate, at most

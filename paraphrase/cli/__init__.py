@@ -1,6 +1,6 @@
 """The `paraphrase` command. Each command imports what it needs, so that help appears at once."""
 
-from embedding.console import application, run
+from gaixie.console import application, run
 from paraphrase.cli.augmenting import augment
 from paraphrase.cli.downloading import download
 from paraphrase.cli.generating import bleu, evaluate, generate

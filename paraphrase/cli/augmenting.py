@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from embedding.console import Encoding
-from embedding.errors import check_range
+from gaixie.console import Encoding
+from gaixie.errors import check_range
 from paraphrase.cli.options import (
     DEFAULT_MODEL,
     Count,
@@ -38,8 +38,8 @@ def augment(
     encoding: Encoding = None,
 ) -> None:
     """Add paraphrases to a table of questions, and count them for each label."""
-    from paraphrase.augment import job
-    from paraphrase.augment.questions import read_questions
+    from paraphrase.faq import job
+    from paraphrase.faq.questions import read_questions
 
     check_range("-n", n, 1, MAX_RESULTS)
     job.check_output(output, [file, keep_file, *(exclude or ())], overwrite=overwrite)

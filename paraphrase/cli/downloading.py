@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from embedding.console import Mirror
-from embedding.downloads import catalogue, choose
+from gaixie.console import Mirror
+from gaixie.downloads import catalogue, choose
 
 
 def download(
@@ -17,6 +17,6 @@ def download(
     mirror: Mirror = None,
 ) -> None:
     """Fetch a published training set, and print the folder to give to --data."""
-    from paraphrase.datasets import DATASETS, prepare
+    from paraphrase.corpus.datasets import DATASETS, prepare
 
     print(catalogue(DATASETS) if name is None else prepare(choose(name, DATASETS), output, mirror))

@@ -10,11 +10,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from embedding.console import AsJson, Encoding
-from embedding.errors import UserError
-from embedding.files import read_lines
+from gaixie.console import AsJson, Encoding
+from gaixie.errors import UserError
+from gaixie.files import read_lines
 from paraphrase.cli.options import DEFAULT_MODEL, Count, Keep, KeepFile, ModelPath, kept_terms, load_paraphraser
-from paraphrase.guards import Guards
+from paraphrase.generators import Guards
 from paraphrase.limits import MAX_CHARACTERS, is_too_long
 from paraphrase.results import Format, render
 
@@ -59,7 +59,7 @@ def generate(
         for (index, text), results in zip(chunk, answers, strict=True):
             print(render(index, text, results, form, paraphraser.model.segmenter, greedy=beam_size == 1))
     if attention and texts:
-        from paraphrase.attention import draw_attention
+        from paraphrase.evaluation.attention import draw_attention
 
         draw_attention(paraphraser.attention(next(_inputs(texts, None, encoding))), attention)
 
@@ -73,7 +73,7 @@ def evaluate(
     encoding: Encoding = None,
 ) -> None:
     """Score paraphrases against human ones, beside the baseline of echoing the input."""
-    from paraphrase import evaluation
+    from paraphrase.evaluation import report as evaluation
 
     def paraphrase(sources: list[str]) -> list[list[str]]:
         if outputs:
@@ -96,7 +96,7 @@ def bleu(
     encoding: Encoding = None,
 ) -> None:
     """Score one of the demo's result files, as its eval_bleu.sh did."""
-    from paraphrase.evaluation import paddle_bleu
+    from paraphrase.evaluation.report import paddle_bleu
 
     print(f"BLEU = {paddle_bleu(results, references, encoding):.2f}")
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from embedding.text import SegmenterName, read_terms
-from paraphrase.locations import check_trained
+from gaixie.segmenting import SegmenterName, read_terms
+from paraphrase.generators.gru.locations import check_trained
 
 if TYPE_CHECKING:
     from paraphrase import Paraphraser

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from embedding.console import Encoding
+from gaixie.console import Encoding
 from paraphrase.cli.options import DEFAULT_MODEL, Keep, KeepFile, ModelPath, kept_terms, load_paraphraser
 
 

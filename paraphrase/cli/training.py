@@ -9,14 +9,14 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from embedding.console import Encoding, UserDict
-from embedding.errors import UserError, check_range
-from embedding.files import COMPRESSED
-from embedding.storage import writer_lock
-from embedding.text import read_terms
+from gaixie.console import Encoding, UserDict
+from gaixie.errors import UserError, check_range
+from gaixie.files import COMPRESSED
+from gaixie.segmenting import read_terms
+from gaixie.storage import writer_lock
 from paraphrase.cli.options import DEFAULT_MODEL, LabelColumn, Segmenter, TextColumn
-from paraphrase.config import Settings, read_config
 from paraphrase.corpus.recipe import Recipe
+from paraphrase.training.settings import Settings, read_config
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ because training on answers, or on pairs that differ in meaning, gives a model t
 import re
 from statistics import fmean
 
-from embedding.errors import UserError
-from paraphrase.corpus.tables import Table, has_han
+from gaixie.errors import UserError
+from gaixie.tables import Table, has_han
 
 VERDICTS = {
     **dict.fromkeys(["1", "1.0", "true", "yes", "y", "是", "相似", "相同", "同义"], True),

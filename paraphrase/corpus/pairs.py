@@ -7,11 +7,11 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from embedding.errors import UserError
-from embedding.files import read_lines, suffix, visible_files
+from gaixie.errors import UserError
+from gaixie.files import read_lines, suffix, visible_files
+from gaixie.tables import SUFFIXES, Row, Table, read_table, texts
 from paraphrase.corpus import columns
 from paraphrase.corpus.recipe import Recipe
-from paraphrase.corpus.tables import SUFFIXES, Row, Table, read_table, texts
 
 SPLITS = ("train", "test", "gen")  # the demo's names: `test` validates training, and `gen` is set aside
 _NESTED = frozenset([list, dict])

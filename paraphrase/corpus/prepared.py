@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from embedding.storage import Kind
-from embedding.text import Segmenter
+from gaixie.segmenting import Segmenter
+from gaixie.storage import Kind
+from paraphrase.corpus.dictionary import FILES, Dictionary
 from paraphrase.corpus.pairs import SPLITS
-from paraphrase.dictionary import FILES, Dictionary
 
 KIND = Kind("preprocessed data", 1)
 _ARRAYS = ("tokens", "offsets", "train", "test", "gen", "negatives")

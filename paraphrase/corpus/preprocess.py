@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from embedding.errors import UserError
-from embedding.text import Segmenter, SegmenterName, is_segmented
+from gaixie.errors import UserError
+from gaixie.segmenting import Segmenter, SegmenterName, is_segmented
 from paraphrase.corpus.clusters import find_clusters, hold_out
+from paraphrase.corpus.dictionary import FILES, SPECIAL, Dictionary
 from paraphrase.corpus.pairs import SPLITS, Example, find_files, is_demo_output, read_examples
 from paraphrase.corpus.prepared import Corpus
 from paraphrase.corpus.recipe import Recipe
-from paraphrase.dictionary import FILES, SPECIAL, Dictionary
+from paraphrase.language.normal_forms import core, simplified, split_words
 from paraphrase.limits import MAX_CHARACTERS, is_too_long
-from paraphrase.sentences import core, simplified, split_words
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from embedding.files import bundled
-from embedding.text import SegmenterName
+from gaixie.files import bundled
+from gaixie.segmenting import SegmenterName
 
 SAMPLE = bundled(str(Path(__file__).parent), "sample").resolve()
 

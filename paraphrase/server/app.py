@@ -12,8 +12,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from embedding.text import Segmenter
-from paraphrase.augment.writing import Sheet, write_delimited
+from gaixie.segmenting import Segmenter
+from paraphrase.faq.writing import Sheet, write_delimited
 from paraphrase.limits import MAX_CHARACTERS
 from paraphrase.server.batcher import Batcher, Overloaded
 from paraphrase.server.gate import Gate

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import uvicorn
 
-from embedding.errors import UserError, check_range
+from gaixie.errors import UserError, check_range
 from paraphrase.server.app import create_app
 
 if TYPE_CHECKING:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from paraphrase import pointer
-from paraphrase.config import Settings
+from paraphrase.corpus.dictionary import END, SPECIAL, START, UNKNOWN
 from paraphrase.corpus.prepared import Corpus
-from paraphrase.dictionary import END, SPECIAL, START, UNKNOWN
-from paraphrase.guards import grammar
-from paraphrase.guards.edits import Differ
-from paraphrase.model import Model
-from paraphrase.network import Batch, Words, start_tag
+from paraphrase.generators.gru import pointer
+from paraphrase.generators.gru.model import Model
+from paraphrase.generators.gru.network import Batch, Words, start_tag
+from paraphrase.language import grammar
+from paraphrase.training.edits import Differ
+from paraphrase.training.settings import Settings
 
 _PAIRS_PER_CLUSTER = 4  # a larger cluster is sampled, so that a few popular questions do not fill every pass
 _FEW_FAITHFUL = 0.1  # where a smaller share of the pairs is faithful, none of the others is spared

@@ -8,12 +8,12 @@ from typing import Any
 
 from safetensors.numpy import load_file, save
 
-from embedding.storage import draft_of
-from paraphrase.config import Settings
+from gaixie.storage import draft_of
 from paraphrase.corpus.recipe import SAMPLE, Recipe
-from paraphrase.locations import MODEL
+from paraphrase.generators.gru.locations import MODEL
 from paraphrase.training.curves import write_curves
 from paraphrase.training.schedule import Position
+from paraphrase.training.settings import Settings
 from paraphrase.training.trainer import Trainer
 
 _STATE = "training.safetensors"

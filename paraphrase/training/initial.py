@@ -8,18 +8,18 @@ from typing import Literal
 
 import numpy as np
 
-from embedding.errors import UserError
 from embedding.extraction import extract
 from embedding.formats.paddle import dictionary_beside, read_parameter
 from embedding.vectors import WordVectors
 from embedding.vocabulary import read_dictionary
-from paraphrase.config import Settings
+from gaixie.errors import UserError
+from paraphrase.corpus.dictionary import SPECIAL, UNKNOWN, Dictionary
 from paraphrase.corpus.prepared import Corpus
-from paraphrase.dictionary import SPECIAL, UNKNOWN, Dictionary
-from paraphrase.guards import grammar
-from paraphrase.guards.substitutions import Edit, Substitutions
-from paraphrase.model import Model
-from paraphrase.network import SOURCE_TABLE, TARGET_TABLE, Network, Shape
+from paraphrase.generators.gru.model import Model
+from paraphrase.generators.gru.network import SOURCE_TABLE, TARGET_TABLE, Network, Shape
+from paraphrase.generators.gru.substitutions import Edit, Substitutions
+from paraphrase.language import grammar
+from paraphrase.training.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -7,21 +7,21 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from embedding.errors import UserError
-from embedding.storage import writer_lock
-from embedding.text import Segmenter, SegmenterName
-from paraphrase.backend import use_device
-from paraphrase.config import Settings
+from gaixie.errors import UserError
+from gaixie.segmenting import Segmenter, SegmenterName
+from gaixie.storage import writer_lock
 from paraphrase.corpus import prepared
 from paraphrase.corpus.prepared import Corpus
 from paraphrase.corpus.preprocess import preprocess
 from paraphrase.corpus.recipe import SAMPLE, Recipe
-from paraphrase.guards.edits import Differ
-from paraphrase.guards.mining import learn_edits
-from paraphrase.locations import MODEL, partial_of
-from paraphrase.model import Model
+from paraphrase.generators.gru.backend import use_device
+from paraphrase.generators.gru.locations import MODEL, partial_of
+from paraphrase.generators.gru.model import Model
 from paraphrase.training import initial
 from paraphrase.training.checkpoint import Run, discard_run, restore_run, save_run
+from paraphrase.training.edits import Differ
+from paraphrase.training.mining import learn_edits
+from paraphrase.training.settings import Settings
 from paraphrase.training.team import Team
 from paraphrase.training.trainer import Trainer
 

@@ -15,10 +15,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from embedding.console import show_messages
-from embedding.cores import CORES
-from embedding.errors import UserError
-from paraphrase.backend import paddle, to_host, use_device, use_threads
+from gaixie.console import show_messages
+from gaixie.cores import CORES
+from gaixie.errors import UserError
+from paraphrase.generators.gru.backend import paddle, to_host, use_device, use_threads
 
 
 @dataclass(frozen=True)

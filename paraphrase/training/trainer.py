@@ -7,16 +7,16 @@ from math import isfinite
 
 import numpy as np
 
-from embedding.errors import UserError
-from embedding.progress import progress
-from paraphrase.backend import paddle, to_host, use_threads
-from paraphrase.config import Settings
+from gaixie.errors import UserError
+from gaixie.progress import progress
 from paraphrase.corpus.prepared import Corpus
-from paraphrase.guards.edits import Differ
-from paraphrase.model import Model
-from paraphrase.network import Noise
+from paraphrase.generators.gru.backend import paddle, to_host, use_threads
+from paraphrase.generators.gru.model import Model
+from paraphrase.generators.gru.network import Noise
 from paraphrase.training.batches import Batcher
+from paraphrase.training.edits import Differ
 from paraphrase.training.schedule import Position, Schedule
+from paraphrase.training.settings import Settings
 from paraphrase.training.team import Team
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from embedding import UserError
-from embedding.downloads import VECTORS, Resource, choose, fetch
+from gaixie.downloads import VECTORS, Resource, choose, fetch
 
 BODY = "1 2\n退款 0.5 1\n".encode()
 MD5 = f"md5:{hashlib.md5(BODY).hexdigest()}"
@@ -42,7 +42,7 @@ def server(monkeypatch, tmp_path):
 
 
 def test_files_are_fetched_once_and_the_licence_is_shown(server, tmp_path, caplog):
-    caplog.set_level(logging.INFO, "embedding")
+    caplog.set_level(logging.INFO, "gaixie")
     resource = Resource("test vectors", "CC0", server.url, {"a.vec": MD5, "b.vec": None})
     assert fetch(resource) == fetch(resource) == [tmp_path / "cache/a.vec", tmp_path / "cache/b.vec"]
     assert (tmp_path / "cache/a.vec").read_bytes() == BODY

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from embedding import UserError, WordVectors, console, extract
+from embedding import UserError, WordVectors, extract
 from embedding.formats import blocks, lines, paddle
+from gaixie import console
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 WORDS = [f"词{i}" for i in range(2000)]

@@ -7,7 +7,7 @@ import lzma
 import pytest
 
 from embedding import UserError
-from embedding.files import MAX_LINE, read_lines, suffix, visible_files
+from gaixie.files import MAX_LINE, read_lines, suffix, visible_files
 
 LINES = ["怎么申请退款", "", "iPhone 15\t多少钱？", "甲\u2028乙\x0c丙"]
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from embedding import UserError
-from embedding.storage import MANIFEST, Kind, atomic_file, writer_lock
+from gaixie.storage import MANIFEST, Kind, atomic_file, writer_lock
 
 KIND = Kind("test", 2)
 FAILURES = [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()]
@@ -60,7 +60,7 @@ def test_a_replaced_file_keeps_its_permissions_and_its_links(tmp_path):
 
 
 def test_a_second_writer_is_refused_until_the_first_dies(stored):
-    code = "import sys; from embedding.storage import Kind\nwith Kind('test', 2).write(sys.argv[1], {}): input('!')"
+    code = "import sys; from gaixie.storage import Kind\nwith Kind('test', 2).write(sys.argv[1], {}): input('!')"
     with subprocess.Popen([sys.executable, "-c", code, stored], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as first:
         assert first.stdout.read(1) == b"!"
         with pytest.raises(UserError, match="being written by another command"):

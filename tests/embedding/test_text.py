@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from embedding import UserError
-from embedding.text import Segmenter, is_segmented, read_terms
+from gaixie.segmenting import Segmenter, is_segmented, read_terms
 
 TERMS = ["Apple Pay", "*ST金科", "维生素B-12", "猫爪杯"]
 

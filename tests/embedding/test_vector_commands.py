@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 from matplotlib import font_manager
 
-from embedding import UserError, WordVectors, cli, console, plot
+from embedding import UserError, WordVectors, cli, plot
 from embedding.vectors import DEFAULT
+from gaixie import console
 
 VECTORS = WordVectors(
     ["男人", "女人", "国王", "女王", "$x^$"], [[1, 0, 0], [1, 1, 0], [1, 0, 1], [1, 1, 1], [-1, 0, 0]]

@@ -34,7 +34,7 @@ def paraphrase():
             pytest.raises(SystemExit) as end,
         ):
             main()
-        for logger in map(logging.getLogger, ("embedding", "paraphrase")):  # as a library user finds them
+        for logger in map(logging.getLogger, ("gaixie", "embedding", "paraphrase")):  # as a library user finds them
             logger.handlers, logger.propagate = [], True
             logger.setLevel(logging.NOTSET)
         assert end.value.code == status, err.getvalue()

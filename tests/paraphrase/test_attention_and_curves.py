@@ -5,7 +5,7 @@ import pytest
 from matplotlib.image import imread
 
 from embedding.plot import save_figure
-from paraphrase.attention import attention_map
+from paraphrase.evaluation.attention import attention_map
 from paraphrase.training.curves import write_curves
 
 

@@ -17,10 +17,10 @@ import pytest
 from openpyxl import Workbook, load_workbook
 
 from embedding import UserError
-from embedding.storage import writer_lock
-from paraphrase.augment import expansion, job, questions, writing
-from paraphrase.augment.nearness import LabelledRows
-from paraphrase.corpus.tables import read_table
+from gaixie.storage import writer_lock
+from gaixie.tables import read_table
+from paraphrase.faq import expansion, job, questions, writing
+from paraphrase.faq.nearness import LabelledRows
 from paraphrase.results import Paraphrase
 
 ROWS = [
@@ -314,7 +314,9 @@ def test_a_kill_while_writing_leaves_the_earlier_output(augment, tmp_path):
     augment("faq.csv", "-o", "out.csv")
     script = """
 import os, pathlib
-from paraphrase.augment import job, questions, writing
+from paraphrase.faq import job
+from paraphrase.faq import questions
+from paraphrase.faq import writing
 writing._WRITERS[".csv"] = lambda sheet, file: (file.write(b"half"), file.flush(), os.kill(os.getpid(), 9))
 table = questions.read_questions(pathlib.Path("faq.csv"), label_column="none")
 job.augment(table, pathlib.Path("out.csv"), lambda texts: [[] for _ in texts], 5)

@@ -5,11 +5,11 @@ import random
 import numpy as np
 import pytest
 
-from embedding.text import Segmenter
-from paraphrase import pointer
-from paraphrase.guards import critic
-from paraphrase.guards.layout import EDGE, JOINTS, lay_out
-from paraphrase.guards.source import Source
+from gaixie.segmenting import Segmenter
+from paraphrase.generators.gru import pointer
+from paraphrase.generators.gru.critic import critic
+from paraphrase.generators.gru.critic.packing import EDGE, JOINTS, lay_out
+from paraphrase.generators.gru.source import Source
 
 WORDS = ["怎么", "如何", "申请", "退款", "的", "吗", "猫爪杯", "QQ", "𠀀", "，"]
 

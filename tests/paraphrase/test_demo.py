@@ -9,8 +9,8 @@ import pytest
 from safetensors.numpy import load_file
 
 from embedding.formats.paddle import read_parameter, write_parameter
-from paraphrase.model import Model
-from paraphrase.network import SOURCE_TABLE, TARGET_TABLE
+from paraphrase.generators.gru.model import Model
+from paraphrase.generators.gru.network import SOURCE_TABLE, TARGET_TABLE
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 

@@ -9,8 +9,8 @@ from zipfile import ZipFile
 
 import pytest
 
+from paraphrase.corpus.datasets import DATASETS
 from paraphrase.corpus.pairs import find_files
-from paraphrase.datasets import DATASETS
 
 SPLITS = {
     "train.tsv": "怎么退款\t如何退款\t1\n怎么退款\t怎么付款\t0\n在哪改地址\t地址在哪改\t1\n",

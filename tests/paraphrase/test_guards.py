@@ -7,20 +7,22 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from embedding.text import Segmenter
-from paraphrase import Paraphraser, UserError, metrics, pointer
+from gaixie.segmenting import Segmenter
+from paraphrase import Paraphraser, UserError
 from paraphrase.corpus.preprocess import preprocess
 from paraphrase.corpus.recipe import Recipe
-from paraphrase.decoding import Proposal
-from paraphrase.guards import grammar
-from paraphrase.guards.edits import Differ
-from paraphrase.guards.judge import Judge
-from paraphrase.guards.mining import learn_edits
-from paraphrase.guards.source import Source
-from paraphrase.guards.substitutions import Substitutions
-from paraphrase.model import Model
-from paraphrase.selection import Selector
-from paraphrase.sentences import core, simplified
+from paraphrase.evaluation import metrics
+from paraphrase.generators.gru import pointer
+from paraphrase.generators.gru.decoding import Proposal
+from paraphrase.generators.gru.model import Model
+from paraphrase.generators.gru.rule_filter import Judge
+from paraphrase.generators.gru.selection import Selector
+from paraphrase.generators.gru.source import Source
+from paraphrase.generators.gru.substitutions import Substitutions
+from paraphrase.language import grammar
+from paraphrase.language.normal_forms import core, simplified
+from paraphrase.training.edits import Differ
+from paraphrase.training.mining import learn_edits
 
 SUBSTITUTIONS = Substitutions([(("怎么",), ("如何",)), (("可以", "吗"), ("能不能",)), (("连接",), ("连",))])
 LONG = "我上周在你们店里买了一台扫地机器人，到现在一直都没有发货，"
@@ -42,8 +44,8 @@ def reckless(model_dir):
 
     def rewrites(text, **options):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("paraphrase.selection._penalties", lambda odds, *_: np.zeros(len(odds)))
-            patch.setattr("paraphrase.decoding._FLOOR_PER_WORD", -20)
+            patch.setattr("paraphrase.generators.gru.selection._penalties", lambda odds, *_: np.zeros(len(odds)))
+            patch.setattr("paraphrase.generators.gru.decoding._FLOOR_PER_WORD", -20)
             results = [result.text for result in paraphraser.generate([text], 40, **options)[0]]
         assert len(results) > 3
         return results

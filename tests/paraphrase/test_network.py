@@ -3,17 +3,18 @@
 import numpy as np
 import pytest
 
-from paraphrase import Paraphraser, pointer
-from paraphrase.backend import paddle, to_host
-from paraphrase.config import Settings
+from paraphrase import Paraphraser
+from paraphrase.corpus.dictionary import END
 from paraphrase.corpus.preprocess import preprocess
 from paraphrase.corpus.recipe import SAMPLE, Recipe
-from paraphrase.decoding import Decoder, Decoding
-from paraphrase.dictionary import END
-from paraphrase.guards.edits import Differ
-from paraphrase.guards.source import Source
-from paraphrase.model import Model
+from paraphrase.generators.gru import pointer
+from paraphrase.generators.gru.backend import paddle, to_host
+from paraphrase.generators.gru.decoding import Decoder, Decoding
+from paraphrase.generators.gru.model import Model
+from paraphrase.generators.gru.source import Source
 from paraphrase.training.batches import Batcher
+from paraphrase.training.edits import Differ
+from paraphrase.training.settings import Settings
 
 
 @pytest.fixture(scope="module")

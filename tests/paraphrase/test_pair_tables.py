@@ -6,7 +6,7 @@ import json
 import pytest
 from openpyxl import Workbook
 
-from embedding.errors import UserError
+from gaixie.errors import UserError
 from paraphrase.corpus.pairs import read_examples
 from paraphrase.corpus.recipe import Recipe
 

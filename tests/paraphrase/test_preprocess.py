@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from embedding.errors import UserError
+from gaixie.errors import UserError
 from paraphrase.corpus.clusters import find_clusters
 from paraphrase.corpus.prepared import Corpus
 from paraphrase.corpus.preprocess import preprocess
 from paraphrase.corpus.recipe import SAMPLE, Recipe
-from paraphrase.sentences import core
+from paraphrase.language.normal_forms import core
 
 STORED = Path(__file__).parents[1] / "stored/preprocessed"
 

@@ -5,8 +5,9 @@ import math
 
 import pytest
 
-from embedding.errors import UserError
-from paraphrase import evaluation, metrics
+from gaixie.errors import UserError
+from paraphrase.evaluation import metrics
+from paraphrase.evaluation import report as evaluation
 from paraphrase.results import read_paddle_results
 
 EVALUATION = "怎么申请退款\t如何申请退款\t退款怎么申请\n在哪里查看订单\t订单在哪儿看\n"

@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from paraphrase.dictionary import END
-from paraphrase.search import beam_search
+from paraphrase.corpus.dictionary import END
+from paraphrase.generators.gru.search import beam_search
 
 ACTIONS, LONGEST = 4, 4
 

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from embedding.text import Segmenter
+from gaixie.segmenting import Segmenter
 from paraphrase.corpus.pairs import read_examples
 from paraphrase.corpus.recipe import Recipe
 from paraphrase.results import Paraphrase

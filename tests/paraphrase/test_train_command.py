@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from embedding.cores import CORES
-from embedding.errors import UserError
-from paraphrase.backend import use_threads
-from paraphrase.config import Settings, read_config
+from gaixie.cores import CORES
+from gaixie.errors import UserError
 from paraphrase.corpus.recipe import SAMPLE
-from paraphrase.model import Model
+from paraphrase.generators.gru.backend import use_threads
+from paraphrase.generators.gru.model import Model
 from paraphrase.training import job, team
 from paraphrase.training.checkpoint import Run
+from paraphrase.training.settings import Settings, read_config
 from paraphrase.training.trainer import Trainer
 
 STORED = Path(__file__).parents[1] / "stored/preprocessed"
@@ -112,7 +112,7 @@ def test_a_run_on_the_sample_replaces_only_its_like(paraphrase, train, tiny, mon
 
 
 def test_a_second_writer_is_refused(paraphrase, train):
-    hold = "from embedding.storage import writer_lock\nwith writer_lock('model'): print(flush=True); input()"
+    hold = "from gaixie.storage import writer_lock\nwith writer_lock('model'): print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", hold], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
         writer.stdout.readline()
         assert "being written by another command" in train(status=2)

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from embedding import UserError
-from embedding.text import Segmenter
 from embedding.word2vec.corpus import read_corpus
+from gaixie.segmenting import Segmenter
 
 RAW = "怎么申请退款\n会员到期了会自动续费吗\n"
 LINES = [["怎么", "申请", "退款"], ["会员", "到期", "了", "会", "自动", "续费", "吗"]]

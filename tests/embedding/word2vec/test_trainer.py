@@ -9,8 +9,8 @@ import pytest
 
 from embedding import UserError, WordVectors, train
 from embedding.formats.native import KIND
-from embedding.storage import writer_lock
 from embedding.word2vec.state import State
+from gaixie.storage import writer_lock
 
 
 def contents(directory):

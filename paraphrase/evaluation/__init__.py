@@ -1,0 +1,1 @@
+"""Metrics against human paraphrases, their report, and the attention plot."""

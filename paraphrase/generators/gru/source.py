@@ -1,0 +1,121 @@
+"""A sentence to reword: its words, how each is spelt, and which must stay as they are."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from gaixie.segmenting import HAN, Segmenter, is_segmented
+from paraphrase.generators.gru.pointer import Pieces
+from paraphrase.language import grammar
+from paraphrase.language.normal_forms import core, simplified, split_words, traditional
+
+_FOREIGN = rf"[^\W{HAN}]"
+_UNIT = "[个位只条件张次元块角毛年月日号天周时点分秒岁期折倍级名人米克斤升度层楼折成%％]"
+# Spans that are copied whole: titles and quotations, then runs such as `iPhone 15 Pro`, `-8.5%` and `B-12`.
+_VERBATIM = re.compile(
+    r"《[^》]*》|“[^”]*”|「[^」]*」|【[^】]*】|（[^）]*）|\([^)]*\)|\"[^\"]*\"|"
+    rf"[-+*#$¥￥@第]?{_FOREIGN}+(?:[ !-/:-@\[-`{{-~：．]+{_FOREIGN}+)*[%％+#℃°]*(?: ?(?<=[\d ]){_UNIT})?"
+)
+_HAN = re.compile(f"[{HAN}]")
+_LATIN_PAIR = re.compile(_FOREIGN * 2)
+_COMMAS = ("，", ",")
+_SHORT = 14  # characters; a longer sentence needs its commas
+
+
+class Source:
+    """`words` are in simplified characters and stop before the `ending`, which every rewrite gets back."""
+
+    def __init__(self, text: str, segmenter: Segmenter, keep: Sequence[str] = ()) -> None:
+        self.text = text = text.strip()
+        self.core = core(text)
+        plain = simplified(text)
+        self._is_traditional = plain != text
+        self.words: list[str] = []
+        self._spans: list[tuple[int, int]] = []
+        self._gaps: list[str] = []  # the blanks before each word
+        self._read(plain, segmenter)
+
+        end = self._spans[-1][1] if self._spans else 0
+        self.ending = "".join(text[end:].split())
+        self.tags = [grammar.tag(word) for word in self.words]
+        self.fixed = [self._is_fixed(at) for at in range(len(self.words))]  # copied, never replaced or dropped
+        self.glued = [False] * len(self.words)  # followed by the same word as in the source
+        self._glue_compounds()
+        spans = [match.span() for match in _VERBATIM.finditer(plain)]
+        for term in keep:
+            if (term := simplified(term).lower()) in plain.lower():
+                spans += [match.span() for match in re.finditer(re.escape(term), plain, re.IGNORECASE)]
+        for start, end in spans:
+            self._glue([at for at, (left, right) in enumerate(self._spans) if left < end and right > start])
+        for at, word in enumerate(self.words):
+            self.fixed[at] |= word in segmenter.terms
+        negative = any(map(grammar.is_negative, self.words))
+        self.is_open_question = not negative and any(map(grammar.asks_openly, self.words))
+        self.asks = any(grammar.asks_openly(word) or grammar.question_kind(word) for word in self.words)
+
+    def can_change(self) -> bool:
+        return len(self.words) > 1 and not all(self.fixed)
+
+    def is_bound(self, at: int) -> bool:
+        """Whether a word is part of a span that is copied whole."""
+        return self.glued[at] or (at > 0 and self.glued[at - 1])
+
+    def is_light(self, word: str) -> bool:
+        return grammar.is_light(word) or (self.is_open_question and word in grammar.MODALS)
+
+    def words_of(self, pieces: Pieces) -> list[str]:
+        return [piece if isinstance(piece, str) else self.words[piece] for piece in pieces]
+
+    def spell(self, pieces: Pieces) -> str:
+        """A rewrite's text, from the positions that it copies and the words that it says."""
+        parts = [""]
+        for before, piece in zip([None, *pieces], pieces, strict=False):
+            if isinstance(piece, str):
+                parts.append(traditional(piece) if self._is_traditional else piece)
+                continue
+            word = self.text[slice(*self._spans[piece])]
+            if before == piece - 1:
+                parts.append(self._gaps[piece])
+            elif _LATIN_PAIR.fullmatch(parts[-1][-1:] + word[0]):
+                parts.append(" ")  # two Latin words that were apart must not fuse
+            parts.append(word)
+        body = "".join(parts).strip()
+        return body + (self.ending.lstrip("啊呀呢哦啦哈") if body.endswith(("吗", "嗎", "呢")) else self.ending)
+
+    def _read(self, plain: str, segmenter: Segmenter) -> None:
+        segmented, done = " " in plain and is_segmented([plain]), 0
+        for word in split_words(plain, segmenter):
+            start = plain.index(word, done)
+            gap = plain[done:start]
+            han_sides = len(_HAN.findall(plain[done - 1] + word[0])) if gap else 0
+            if han_sides == 2 and not segmented:  # people part clauses with a space
+                self._add("，", done, start, "")
+            self._add(word, start, start + len(word), "" if han_sides == 2 or (han_sides and segmented) else gap)
+            done = start + len(word)
+        while self.words and grammar.ENDING.fullmatch(self.words[-1]):
+            del self.words[-1], self._spans[-1], self._gaps[-1]
+
+    def _add(self, word: str, start: int, end: int, gap: str) -> None:
+        self.words.append(word)
+        self._spans.append((start, end))
+        self._gaps.append(gap)
+
+    def _is_fixed(self, at: int) -> bool:
+        word = self.words[at]
+        if self.tags[at] == "x":
+            return word not in _COMMAS or len(self.core) > _SHORT
+        return grammar.is_literal(word) or self.tags[at] in grammar.NAMES
+
+    def _glue_compounds(self) -> None:
+        """Bind a number to its unit, and the pieces of a word that the segmenter does not know, as in 猫爪|杯."""
+        for at, (left, right) in enumerate(pairwise(self.words)):
+            tags = self.tags[at : at + 2]
+            counts = left[-1].isdigit() or (left[-1] in grammar.NUMERALS and grammar.is_literal(left))
+            goes_on = self.fixed[at] and left[-1] in "年月点时分块" and grammar.is_literal(right)  # 3月|5日
+            if (counts and tags[1] in ("q", "m", "n", "t")) or goes_on or grammar.is_one_word(left, right):
+                self._glue([at, at + 1])
+
+    def _glue(self, positions: list[int]) -> None:
+        for at in positions:
+            self.fixed[at] = True
+            self.glued[at] |= at != positions[-1]

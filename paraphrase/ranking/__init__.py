@@ -1,0 +1,1 @@
+"""From candidates to results: fact checks, the scorer and the choice of a varied set."""

@@ -1,0 +1,59 @@
+"""Sentences with their rewrites, as the three steps of building the critic hand them on."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from gaixie.files import read_lines, visible_files
+
+DATA = Path(__file__).parents[2] / "data"
+_HELD_OUT_EVERY = 50
+
+
+class Example(NamedTuple):
+    text: str
+    rewrites: list[list[str]]
+    chances: list[float]  # that each rewrite is good; empty until they are labelled
+
+
+def judgements() -> list[Example]:
+    """The lines of data/judgements: a sentence, then any rewrites, each a + or - and its words parted by `|`."""
+    rows = (line.split("\t") for file in visible_files(DATA / "judgements") for line in read_lines(file))
+    return [
+        Example(text, [cell[1:].split("|") for cell in cells], [float(cell[0] == "+") for cell in cells])
+        for text, *cells in rows
+    ]
+
+
+def is_held_out(text: str) -> bool:
+    """Whether a sentence is kept from the teacher and the critic, to score them on."""
+    return crc32(text.encode()) % _HELD_OUT_EVERY == 0
+
+
+def split(examples: Iterable[Example]) -> tuple[list[Example], list[Example]]:
+    """Those with rewrites to train on, and those to score on."""
+    parts: tuple[list[Example], list[Example]] = [], []
+    for example in examples:
+        if example.rewrites:
+            parts[is_held_out(example.text)].append(example)
+    return parts
+
+
+def report(held_out: list[Example], odds: np.ndarray) -> None:
+    good = np.concatenate([example.chances for example in held_out]) > 0.5
+    ranks = odds.argsort().argsort()
+    area = (ranks[good].mean() - (good.sum() - 1) / 2) / (~good).sum()
+    print(f"{len(good):,} held-out rewrites, {good.mean():.0%} of them good: area under the ROC curve {area:.3f}")
+
+
+def read(path: Path) -> list[Example]:
+    return [Example(*json.loads(line)) for line in read_lines(path)]
+
+
+def write(path: Path, examples: Iterable[Example]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(example, ensure_ascii=False) + "\n" for example in examples)

@@ -1,0 +1,146 @@
+"""Train the transformer for some minutes, from BERT or from where the run's checkpoint stands.
+
+    python scripts/build/transformer/train.py RUN --minutes 40 --scoring 0.6 --rates 1e-4 0
+
+Each core computes gradients for batches of its own and applies them in turn, so none waits for a slower one.
+"""
+
+import argparse
+import random
+import signal
+import threading
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from pathlib import Path
+
+import examples
+import numpy as np
+import torch
+from network import Batch, Network, pretrained
+from safetensors.torch import load_file, save_file
+
+_REWRITING_ROWS, _SCORING_ROWS = 8, 8
+_WARM_UP = 30  # steps
+_REPORT, _SAVE = 25, 200  # steps between
+
+
+class Trainer:
+    """The network, the optimizer and how often each line was used, all of which a checkpoint holds."""
+
+    def __init__(self, run: Path) -> None:
+        torch.manual_seed(0)
+        self.network, self._checkpoint = pretrained(), run / "checkpoint.safetensors"
+        self._trained = {name: value for name, value in self.network.named_parameters() if value.requires_grad}
+        # The optimizer changes aliases of the weights, so that autograd lets another thread's backward pass go on.
+        self._aliases = {name: value.data for name, value in self._trained.items()}
+        self._optimizer = torch.optim.AdamW(self._aliases.values(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+        self.steps, self.uses, self.lock = 0, Counter[int](), threading.Lock()
+        if self._checkpoint.exists():
+            self._restore()
+        self.network.quantise()
+
+    def step(self, batch: Batch, rate: float) -> float:
+        loss = self.network.loss(batch)
+        gradients = torch.autograd.grad(loss, list(self._trained.values()), allow_unused=True)
+        norm = sum(float(one.ravel() @ one.ravel()) for one in gradients if one is not None) ** 0.5
+        with self.lock:
+            self.steps += 1
+            for alias, gradient in zip(self._aliases.values(), gradients, strict=True):
+                alias.grad = gradient
+            self._optimizer.param_groups[0]["lr"] = rate * min(1, self.steps / _WARM_UP)
+            self._optimizer.grad_scale = torch.tensor(max(norm, 1.0))  # clips the norm to 1 within the fused step
+            self._optimizer.step()
+            self._optimizer.zero_grad()
+            self.network.quantise()
+        return loss.item()
+
+    def save(self) -> None:
+        with self.lock:
+            state = {f"weights/{name}": value for name, value in self.network.state_dict().items()}
+            for name, alias in self._aliases.items():
+                state |= {f"{kind}/{name}": value for kind, value in self._optimizer.state[alias].items()}
+            state |= {"steps": torch.tensor(self.steps), "uses": torch.tensor(list(self.uses.copy().items()))}
+            self._checkpoint.parent.mkdir(parents=True, exist_ok=True)
+            save_file(state, draft := self._checkpoint.with_suffix(".partial"))
+            draft.replace(self._checkpoint)
+
+    def _restore(self) -> None:
+        state = load_file(self._checkpoint)
+        self.steps, self.uses = int(state.pop("steps")), Counter(dict(state.pop("uses").tolist()))
+        for key, value in state.items():
+            kind, name = key.split("/")
+            if kind == "weights":
+                self.network.get_parameter(name).data.copy_(value)
+            else:
+                self._optimizer.state[self._aliases[name]][kind] = value.clone()
+
+
+@torch.no_grad()
+def validate(network: Network) -> str:
+    """Losses on a fixed sample of the held-out trades."""
+    vocabulary, generator = network.vocabulary, random.Random(0)
+    groups = examples.read_lines("corpus", held_out=True)[::8][:64]
+    pairs = examples.labelled_pairs(examples.read_lines("labels", held_out=True))[::5][:300]
+    tasks = {
+        "rewriting": [examples.rewriting_example(group, vocabulary, generator) for group in groups],
+        "scoring": [examples.scoring_example(pair, vocabulary) for pair in pairs],
+    }
+    losses = {task: [network.loss(b) for b in examples.batches(some, 8, vocabulary)] for task, some in tasks.items()}
+    return _means(losses)
+
+
+def train(trainer: Trainer, minutes: float, scoring: float, rates: tuple[float, float], workers: int) -> None:
+    """`scoring` is the share of batches that train the scorer. The learning rate runs from one rate to the other."""
+    vocabulary, generator = trainer.network.vocabulary, random.Random(trainer.steps)
+    groups = examples.least_used(lambda: examples.read_lines("corpus"), trainer.uses, generator)
+    pairs = examples.least_used(_training_pairs, trainer.uses, generator)
+    rewrites = (examples.rewriting_example(group, vocabulary, generator) for group in groups)
+    feeds = {
+        "rewriting": examples.batches(rewrites, _REWRITING_ROWS, vocabulary),
+        "scoring": examples.batches(
+            (examples.scoring_example(p, vocabulary) for p in pairs), _SCORING_ROWS, vocabulary
+        ),
+    }
+    started, stopped, feeding, losses = time.monotonic(), threading.Event(), threading.Lock(), defaultdict(list)
+    for interruption in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(interruption, lambda *_: stopped.set())
+
+    def work(_: int) -> None:
+        torch.set_num_threads(1)
+        while not stopped.is_set() and (progress := (time.monotonic() - started) / 60 / minutes) < 1:
+            with feeding:
+                task = "scoring" if generator.random() < scoring else "rewriting"
+                batch = next(feeds[task])
+            losses[task].append(trainer.step(batch, float(np.interp(progress, (0, 1), rates))))
+            if (steps := trainer.steps) % _REPORT == 0:
+                print(f"step {steps}, minute {progress * minutes:.1f}: {_means(losses)}", flush=True)
+                losses.clear()
+            if steps % _SAVE == 0:
+                trainer.save()
+                print(f"held out: {validate(trainer.network)}", flush=True)
+
+    with ThreadPoolExecutor(workers) as pool:
+        list(pool.map(work, range(workers)))
+    trainer.save()
+
+
+def _training_pairs() -> list[examples.Line]:
+    return examples.labelled_pairs(chain(examples.read_lines("labels"), examples.read_lines("contrasts")))
+
+
+def _means(losses: dict[str, list[float]]) -> str:
+    return ", ".join(f"{task} {np.mean(some):.3f}" for task, some in sorted(losses.items()) if some)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("run", type=Path, help="the checkpoint's folder")
+    parser.add_argument("--minutes", type=float, required=True)
+    parser.add_argument("--scoring", type=float, default=0.0, help="the share of batches that train the scorer")
+    parser.add_argument("--rates", type=float, nargs=2, default=(1.2e-4, 1.2e-4), help="the first and the last")
+    parser.add_argument("--workers", type=int, default=2)
+    flags = parser.parse_args()
+    torch.set_num_threads(1)
+    train(Trainer(flags.run), flags.minutes, flags.scoring, flags.rates, flags.workers)
