@@ -6,28 +6,26 @@ Names are imported on first use, so that importing the package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from embedding.kernel_cache import ensure_kernel_cache
-
 if TYPE_CHECKING:
     from embedding.extraction import extract
     from embedding.formats import convert
+    from embedding.formats.native import listed_terms
     from embedding.vectors import WordVectors
     from embedding.word2vec.trainer import train
     from embedding.word2vec.updater import update
     from gaixie.errors import UserError
 
-__all__ = ["UserError", "WordVectors", "convert", "extract", "train", "update"]
+__all__ = ["UserError", "WordVectors", "convert", "extract", "listed_terms", "train", "update"]
 
 _MODULES = {
     "UserError": "gaixie.errors",
     "WordVectors": "embedding.vectors",
     "convert": "embedding.formats",
     "extract": "embedding.extraction",
+    "listed_terms": "embedding.formats.native",
     "train": "embedding.word2vec.trainer",
     "update": "embedding.word2vec.updater",
 }
-
-ensure_kernel_cache()
 
 
 def __getattr__(name: str) -> Any:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from embedding.published import VECTORS
 from embedding.word2vec.cli import train, update
 from gaixie import downloads
 from gaixie.console import AsJson, Encoding, Mirror, Overwrite, application, run
@@ -162,9 +163,9 @@ def download(
 ) -> None:
     """Fetch published vectors, and print their paths."""
     if name is None:
-        print(downloads.catalogue(downloads.VECTORS))
+        print(downloads.catalogue(VECTORS))
     else:
-        print(*downloads.fetch(downloads.choose(name, downloads.VECTORS), output, mirror), sep="\n")
+        print(*downloads.fetch(downloads.choose(name, VECTORS), output, mirror), sep="\n")
 
 
 def _load(

@@ -15,7 +15,8 @@ HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HAN = re.compile(f"[{HAN}]")
 _HAN_AT_WORD_END = re.compile(f"[{HAN}][ \t]+(?=[^ \t\n])")
 _CHARACTERS = re.compile(r"[A-Za-z]+|[0-9]+(?:\.[0-9]+)?|.", re.DOTALL)
-_JIEBA_ENTRY = re.compile(rf"(.*[{HAN}])(?: +\d+)?(?: +[a-z]{{1,2}}| +nrt| +nrfg| +eng)?|(.+?) +\d+ +[a-z]{{1,4}}")
+_FREQUENCY_AND_TAG = re.compile(r" +(?:[0-9]+(?: +[a-z]+)?|[a-z]{1,2}|nrt|nrfg|eng)$")
+_BOTH = re.compile(r" [0-9]+ +[a-z]{1,4}$")
 _BLANKS = " \t\n"
 
 
@@ -26,14 +27,28 @@ def is_segmented(sentences: Iterable[str]) -> bool:
 
 
 def read_terms(path: StrPath, encoding: str | None = None) -> list[str]:
-    """One term a line. What follows a tab is ignored, and so are the frequency and tag of a jieba dictionary."""
-    terms = []
-    for line in csv_as_tabs([line for line in read_lines(path, encoding) if line.strip()]):
-        term = line.strip().partition("\t")[0].strip()
-        if "\t" not in line and (entry := _JIEBA_ENTRY.fullmatch(term)):
-            term = entry[1] or entry[2]
-        terms.append(term)
-    return list(dict.fromkeys(filter(None, terms)))
+    """The terms of a jieba dictionary: one a line, perhaps with a frequency, a tag or both (`花呗Plus 500 nz`).
+
+    What follows a tab is ignored. A list with no other sign of that format keeps a line like `iPhone 15` whole.
+    """
+    lines = _term_lines(path, encoding)
+    entries = [line for line in lines if "\t" not in line and _FREQUENCY_AND_TAG.search(line)]
+    if any(_HAN.search(line) or _BOTH.search(line) for line in entries):
+        lines = [line if "\t" in line else _FREQUENCY_AND_TAG.sub("", line) for line in lines]
+    return _distinct(lines)
+
+
+def read_kept_terms(path: StrPath, encoding: str | None = None) -> list[str]:
+    """One term a line, taken whole (`小米 14`). What follows a tab is ignored."""
+    return _distinct(_term_lines(path, encoding))
+
+
+def _term_lines(path: StrPath, encoding: str | None) -> list[str]:
+    return csv_as_tabs([line.lstrip().rstrip(" \u3000\xa0") for line in read_lines(path, encoding) if line.strip()])
+
+
+def _distinct(lines: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (line.partition("\t")[0].strip() for line in lines))))
 
 
 class Segmenter:

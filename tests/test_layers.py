@@ -1,14 +1,11 @@
 """Imports run one way, and the heavy ones wait until they are needed."""
 
 import ast
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-
-from embedding import kernel_cache
 
 ROOT = Path(__file__).parents[1]
 
@@ -52,12 +49,3 @@ def test_importing_and_help_load_nothing_heavy(arguments):
     loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "embedding" in loaded
     assert loaded.isdisjoint({"paddle", "numba", "numpy"})
-
-
-def test_kernels_get_a_temporary_cache_only_where_nothing_else_is_writable(monkeypatch):
-    monkeypatch.setattr(os, "environ", {})
-    kernel_cache.ensure_kernel_cache()
-    assert "NUMBA_CACHE_DIR" not in os.environ
-    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
-    kernel_cache.ensure_kernel_cache()
-    assert Path(os.environ["NUMBA_CACHE_DIR"]).stat().st_mode & 0o777 == 0o700

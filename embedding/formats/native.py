@@ -12,6 +12,7 @@ from gaixie.storage import Kind
 
 KIND = Kind("word vector", 1)
 WORDS, VECTORS = "words.json", "vectors.npy"
+TRAINING = "training"  # the folder, and the manifest's entry, that only updates need
 
 
 def read_arrays(directory: StrPath) -> tuple[list[str], np.ndarray]:
@@ -25,6 +26,13 @@ def read_arrays(directory: StrPath) -> tuple[list[str], np.ndarray]:
     except ValueError as error:
         raise UserError(f"is damaged ({error}); restore it from a copy, or make it again", directory) from error
     return words, matrix * np.float32(manifest["scale"]) if matrix.dtype == np.int8 else matrix
+
+
+def listed_terms(path: StrPath) -> list[str]:
+    """The terms that the user listed in training or in any update. A bare vector file has none."""
+    if not Path(path).exists():
+        raise UserError("no such file or folder; check the path", path)
+    return list(KIND.read(path).get(TRAINING, {}).get("terms", [])) if Path(path).is_dir() else []
 
 
 def write_arrays(folder: Path, words: Sequence[str], matrix: np.ndarray) -> None:

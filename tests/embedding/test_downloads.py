@@ -10,7 +10,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from embedding import UserError
-from gaixie.downloads import VECTORS, Resource, choose, fetch
+from embedding.published import VECTORS
+from gaixie.downloads import Resource, choose, fetch
 
 BODY = "1 2\n退款 0.5 1\n".encode()
 MD5 = f"md5:{hashlib.md5(BODY).hexdigest()}"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from embedding import UserError
-from gaixie.segmenting import Segmenter, is_segmented, read_terms
+from gaixie.segmenting import Segmenter, is_segmented, read_kept_terms, read_terms
 
 TERMS = ["Apple Pay", "*ST金科", "维生素B-12", "猫爪杯"]
 
@@ -59,6 +59,13 @@ def test_term_lists_as_people_save_them(tmp_path, line, encoding):
     terms = [*TERMS, "iPhone 15"]
     (tmp_path / "t").write_bytes("".join(map(line.format, terms)).encode(encoding))
     assert read_terms(tmp_path / "t") == terms
+
+
+def test_a_user_dictionary_is_read_as_jieba_reads_it_and_a_keep_file_by_whole_lines(tmp_path):
+    lines = ["花呗Plus 500", "维生素C nz", "小米 14", "PayPal 3", "猫爪杯 20 n", "华为 Mate"]
+    (tmp_path / "t").write_text("\n".join([*lines, "红米 12\t7"]), "utf-8")
+    assert read_terms(tmp_path / "t") == ["花呗Plus", "维生素C", "小米", "PayPal", "猫爪杯", "华为 Mate", "红米 12"]
+    assert read_kept_terms(tmp_path / "t") == [*lines, "红米 12"]
 
 
 def test_a_term_list_with_a_csv_column_of_counts(tmp_path):
