@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +24,14 @@ def progress(job: str, total: float) -> Iterator[Callable[[float], None]]:
             yield lambda done: bar.update(task, completed=done)
         return
 
-    last_line = time.monotonic()
+    started = last_line = time.monotonic()
 
     def report(done: float) -> None:
         nonlocal last_line
         if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
-            log.info("%s: %.0f%%", job, 100 * min(done / max(total, 1e-9), 1))
+            share = min(max(done, 1e-9) / max(total, 1e-9), 1)
+            left = f", {timedelta(seconds=round((last_line - started) * (1 / share - 1)))} left" if done else ""
+            log.info("%s: %.0f%%%s", job, 100 * share, left)
 
     yield report

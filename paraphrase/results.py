@@ -14,10 +14,29 @@ Format = Literal["text", "tsv", "jsonl", "paddle"]
 
 
 class Paraphrase(NamedTuple):
-    """A rewrite, and its score: a natural log-probability, less any penalty. Nearer to 0 is better."""
+    """A rewrite, and its score: the logarithm of a probability, so nearer to 0 is better."""
 
     text: str
     score: float
+
+
+Origin = Literal["rewriter", "phrasebook", "gru", "substitution", "synonym", "trained"]
+
+
+class Candidate(NamedTuple):
+    """A rewrite and where it came from. It is a result unless it has a `refusal`, which says why it is not."""
+
+    text: str
+    origin: Origin
+    score: float | None = None  # None if it was refused before it was scored
+    refusal: str | None = None
+
+    def refused(self, reason: str | None) -> "Candidate":
+        return self._replace(refusal=reason)
+
+
+def results_among(candidates: list[Candidate]) -> list[Paraphrase]:
+    return [Paraphrase(one.text, one.score or 0.0) for one in candidates if not one.refusal]
 
 
 def render(
@@ -38,6 +57,19 @@ def render(
         f"{rank}\t{result.score:g}\t{line}" for rank, (result, line) in enumerate(zip(results, words, strict=True))
     ]
     return "\n".join([str(index), *ranked, ""])
+
+
+def render_explained(source: str, candidates: list[Candidate], form: Format) -> str:
+    """One input's results with their origins, and then each refused candidate with its reason."""
+    if form == "jsonl":
+        results = [{"text": c.text, "score": c.score, "origin": c.origin} for c in candidates if not c.refusal]
+        refused = [one._asdict() for one in candidates if one.refusal]
+        return json.dumps({"source": source, "paraphrases": results, "refused": refused}, ensure_ascii=False)
+    lines = [source]
+    for text, origin, score, refusal in candidates:
+        figure = "" if score is None else f"{score:.2f}"
+        lines.append(f"  {figure:>6}  {text}  [{origin}]" + (f" refused: {refusal}" if refusal else ""))
+    return "\n".join(lines)
 
 
 def read_paddle_results(path: Path, encoding: str | None = None) -> list[str]:

@@ -9,7 +9,6 @@ from typer import Argument, Option
 from gaixie.console import Encoding
 from gaixie.errors import check_range
 from paraphrase.cli.options import (
-    DEFAULT_MODEL,
     Count,
     Keep,
     KeepFile,
@@ -25,7 +24,7 @@ from paraphrase.limits import MAX_RESULTS
 def augment(
     file: Annotated[Path, Argument(help="Questions: CSV, TSV, JSON Lines, xlsx or plain lines.")],
     output: Annotated[Path, Option("-o", "--output", help="A .csv, .tsv, .xlsx, .jsonl or .txt file.")],
-    model: ModelPath = DEFAULT_MODEL,
+    model: ModelPath = None,
     n: Count = 5,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,

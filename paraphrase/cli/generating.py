@@ -4,7 +4,6 @@ import json
 import logging
 import sys
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -13,29 +12,39 @@ from typer import Argument, Option
 from gaixie.console import AsJson, Encoding
 from gaixie.errors import UserError
 from gaixie.files import read_lines
-from paraphrase.cli.options import DEFAULT_MODEL, Count, Keep, KeepFile, ModelPath, kept_terms, load_paraphraser
-from paraphrase.generators import Guards
+from paraphrase.cli.options import (
+    Count,
+    Fast,
+    GuardsFlag,
+    Keep,
+    KeepFile,
+    ModelPath,
+    SynonymsFile,
+    VectorsPath,
+    kept_terms,
+    load_paraphraser,
+)
 from paraphrase.limits import MAX_CHARACTERS, is_too_long
-from paraphrase.results import Format, render
+from paraphrase.results import Format, render, render_explained, results_among
 
 log = logging.getLogger(__name__)
-
-_LINES_AT_ONCE = 5000
-
-GuardsFlag = Annotated[Guards, Option(help="`loose` gives more and freer results, many of them wrong.")]
 
 
 def generate(
     texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...", help="Sentences to reword.")] = None,
     file: Annotated[Path | None, Option("-i", "--input", help="Sentences, one a line; - is standard input.")] = None,
-    model: ModelPath = DEFAULT_MODEL,
+    model: ModelPath = None,
     n: Count = 5,
     beam_size: Annotated[
         int | None, Option(help="Partial results kept at each step; enough for -n by default.")
     ] = None,
     keep: Keep = None,
     keep_file: KeepFile = None,
+    synonyms: SynonymsFile = None,
+    vectors: VectorsPath = None,
+    fast: Fast = False,
     guards: GuardsFlag = "strict",
+    explain: Annotated[bool, Option("--explain", help="Show each result's origin, and what was refused.")] = False,
     form: Annotated[Format, Option("--format", help="`paddle` is the demo's result file.")] = "text",
     attention: Annotated[
         Path | None, Option(help="Draw one sentence's attention into this .png, .svg or .pdf file.")
@@ -48,26 +57,39 @@ def generate(
     terms = kept_terms(keep, keep_file, encoding)
     if attention and (len(texts or ()) != 1 or file or terms or beam_size or guards != "strict"):
         raise UserError("--attention draws one sentence; give exactly one, without -i or flags for the search")
-    paraphraser = load_paraphraser(model)
-    numbered = enumerate(_inputs(texts or [], file, encoding))
-    while chunk := list(islice(numbered, _LINES_AT_ONCE)):
-        for index, text in chunk:
-            if is_too_long(text):
-                log.warning("line %d is over %d characters, so it gets no results; split it", index + 1, MAX_CHARACTERS)
-        usable = ["" if is_too_long(text) else text for _, text in chunk]
-        answers = paraphraser.generate(usable, n, keep=terms, beam_size=beam_size, guards=guards)
-        for (index, text), results in zip(chunk, answers, strict=True):
-            print(render(index, text, results, form, paraphraser.model.segmenter, greedy=beam_size == 1))
+    if explain and form not in ("text", "jsonl"):
+        raise UserError(f"--format {form} has no place for what --explain says; use text or jsonl")
+    from paraphrase.generators.synonyms import Synonyms
+    from paraphrase.options import Options
+
+    listed = Synonyms.of(synonyms, encoding)
+    options = Options.of(n, keep=terms, beam_size=beam_size, guards=guards, fast=fast, synonyms=listed)
+    paraphraser, index = load_paraphraser(model, vectors), 0
+    for lines in _inputs(texts or [], file, encoding):
+        for number, line in enumerate(lines, index + 1):
+            if is_too_long(line):
+                log.warning("line %d is over %d characters, so it gets no results; split it", number, MAX_CHARACTERS)
+        answers = paraphraser.pipeline.stream(["" if is_too_long(line) else line.strip() for line in lines], options)
+        for line, candidates in zip(lines, answers, strict=True):
+            if explain:
+                print(render_explained(line, candidates, form))
+            else:
+                results = results_among(candidates)
+                print(render(index, line, results, form, paraphraser.model.segmenter, greedy=beam_size == 1))
+            index += 1
+        sys.stdout.flush()
     if attention and texts:
         from paraphrase.evaluation.attention import draw_attention
 
-        draw_attention(paraphraser.attention(next(_inputs(texts, None, encoding))), attention)
+        draw_attention(paraphraser.attention(next(_inputs(texts, None, encoding))[0]), attention)
 
 
 def evaluate(
     file: Annotated[Path, Option("-i", "--input", help="Rows of a source and its human paraphrases.")],
-    model: ModelPath = DEFAULT_MODEL,
+    model: ModelPath = None,
     outputs: Annotated[Path | None, Option(help="Score this `--format tsv` file instead of a model.")] = None,
+    synonyms: SynonymsFile = None,
+    fast: Fast = False,
     guards: GuardsFlag = "strict",
     as_json: AsJson = False,
     encoding: Encoding = None,
@@ -78,7 +100,10 @@ def evaluate(
     def paraphrase(sources: list[str]) -> list[list[str]]:
         if outputs:
             return evaluation.read_outputs(outputs, len(sources), encoding)
-        answers = load_paraphraser(model).generate(sources, guards=guards)
+        from paraphrase.generators.synonyms import Synonyms
+
+        listed = Synonyms.of(synonyms, encoding)
+        answers = load_paraphraser(model).generate(sources, guards=guards, fast=fast, synonyms=listed)
         return [[result.text for result in results] for results in answers]
 
     scores = evaluation.evaluate(file, paraphrase, encoding)
@@ -88,6 +113,18 @@ def evaluate(
     print(f"{'':<14}{'model':>7}{'echo':>7}")
     for name, value in scores["model"].items():
         print(f"{name:<14}{value:7.1f}{scores['echo'][name]:7.1f}")
+
+
+def score(
+    file: Annotated[Path, Option("-i", "--input", help="Rows of two sentences.")],
+    encoding: Encoding = None,
+) -> None:
+    """Print, for each pair, the probability that the second sentence rewords the first well."""
+    from paraphrase.evaluation.report import read_scored_pairs
+    from paraphrase.ranking.scorer import score_pairs
+
+    for chance in score_pairs(read_scored_pairs(file, encoding)):
+        print(f"{chance:.4f}")
 
 
 def bleu(
@@ -101,9 +138,9 @@ def bleu(
     print(f"BLEU = {paddle_bleu(results, references, encoding):.2f}")
 
 
-def _inputs(texts: list[str], file: Path | None, encoding: str | None) -> Iterator[str]:
-    """Of a line, only what stands before the first tab counts, as in the demo's `gen` file."""
-    yield from (text.encode(errors="replace").decode() for text in texts)
+def _inputs(texts: list[str], file: Path | None, encoding: str | None) -> Iterator[list[str]]:
+    """The sentences in batches. Only what stands before a tab counts, as in the demo's `gen` file."""
+    yield [text.encode(errors="replace").decode() for text in texts]
     if file is not None or not texts:
         source = file if file and file != Path("-") else Path("/dev/stdin")
-        yield from (line.partition("\t")[0] for line in read_lines(source, encoding))
+        yield [line.partition("\t")[0] for line in read_lines(source, encoding)]

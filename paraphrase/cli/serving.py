@@ -5,11 +5,11 @@ from typing import Annotated
 from typer import Option
 
 from gaixie.console import Encoding
-from paraphrase.cli.options import DEFAULT_MODEL, Keep, KeepFile, ModelPath, kept_terms, load_paraphraser
+from paraphrase.cli.options import Keep, KeepFile, ModelPath, kept_terms, load_paraphraser
 
 
 def serve(
-    model: ModelPath = DEFAULT_MODEL,
+    model: ModelPath = None,
     port: Annotated[int, Option(help="0 picks a free one.")] = 8000,
     host: Annotated[str, Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
     allow_host: Annotated[

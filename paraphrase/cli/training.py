@@ -14,7 +14,7 @@ from gaixie.errors import UserError, check_range
 from gaixie.files import COMPRESSED
 from gaixie.segmenting import read_terms
 from gaixie.storage import writer_lock
-from paraphrase.cli.options import DEFAULT_MODEL, LabelColumn, Segmenter, TextColumn
+from paraphrase.cli.options import LabelColumn, Segmenter, TextColumn
 from paraphrase.corpus.recipe import Recipe
 from paraphrase.training.settings import Settings, read_config
 
@@ -51,7 +51,7 @@ def preprocess(
 
 def train(
     data: Annotated[Path | None, Option(help="Raw or preprocessed pairs; the bundled sample by default.")] = None,
-    save_dir: Annotated[Path, Option("--save_dir", help="Where the model goes.")] = DEFAULT_MODEL,
+    save_dir: Annotated[Path, Option("--save_dir", help="Where the model goes.")] = Path("model"),
     config: Annotated[Path | None, Option(help="A TOML file of settings, or `demo` for the demo's.")] = None,
     vectors: Annotated[Path | None, Option(help="Word vectors in any format, or `none`; embedded by default.")] = None,
     init_model_path: Annotated[

@@ -8,6 +8,7 @@ from gaixie.files import read_lines
 from paraphrase.corpus.pairs import read_examples
 from paraphrase.corpus.recipe import Recipe
 from paraphrase.evaluation.metrics import Bleu, Scorer
+from paraphrase.limits import MAX_CHARACTERS, is_too_long
 from paraphrase.results import read_paddle_results
 
 
@@ -38,3 +39,12 @@ def paddle_bleu(results: Path, references: Path, encoding: str | None = None) ->
     if len(best) != len(humans) or not best:
         raise UserError(f"answers {len(best)} inputs, but {references} has {len(humans)} lines; check both", results)
     return Bleu([[text] for text in humans])(best)
+
+
+def read_scored_pairs(path: Path, encoding: str | None = None) -> list[tuple[str, str]]:
+    """The two sentences of each row, whatever label stands beside them."""
+    rows = [row.sentences for row in read_examples(path, Recipe(encoding=encoding))]
+    for number, row in enumerate(rows, 1):
+        if len(row) != 2 or any(map(is_too_long, row)):
+            raise UserError(f"needs two sentences of up to {MAX_CHARACTERS} characters in its pair {number}", path)
+    return [(first, second) for first, second in rows]

@@ -6,11 +6,14 @@ from functools import cache
 from typing import Any
 
 from gaixie.segmenting import Segmenter
+from paraphrase.language.words import entry, listed
 
-PARTICLES = "啊呀呢吧哦啦嘛哈的了"
+FINAL_PARTICLES = "".join(sorted(listed("particles.final")))
+PARTICLES = FINAL_PARTICLES + "".join(sorted(listed("particles.other")))
 
 _NOT_IN_KEY = re.compile(r"[\W_]+")
 _NOT_IN_CORE = re.compile(rf"[\W_{PARTICLES}]+")
+_FUNCTION_CHARACTERS = frozenset(entry("function_words.characters"))
 _A_NOT_A = re.compile(r"(\w)[不没]\1")
 
 
@@ -22,6 +25,11 @@ def key(text: str) -> str:
 def core(text: str) -> str:
     """The key without particles. Two sentences with one core are copies of each other."""
     return _NOT_IN_CORE.sub("", unicodedata.normalize("NFKC", text).lower())
+
+
+def content_characters(text: str) -> set[str]:
+    """The key's characters, less those of function words. A result is new if it has one that its source lacks."""
+    return set(key(text)) - _FUNCTION_CHARACTERS
 
 
 def simplified(text: str) -> str:

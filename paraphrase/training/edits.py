@@ -15,7 +15,7 @@ class Differ:
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
-        self._light = np.array([grammar.is_light(word) for word in corpus.words])
+        self._light = np.array([grammar.is_function_word(word) for word in corpus.words])
 
     def edits(self, pairs: np.ndarray) -> tuple[list[Edit], np.ndarray]:
         """The distinct edits, and for each pair the index of its own, or -1 where too much changes."""

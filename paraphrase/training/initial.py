@@ -128,7 +128,7 @@ def _assemble(
 
 def _sayable(corpus: Corpus, edits: list[Edit]) -> list[str]:
     """The words that strict guards could ever let a rewrite add."""
-    wanted = grammar.LIGHT | grammar.ADDABLE | {word for _, added in edits for word in added}
+    wanted = grammar.FUNCTION_WORDS | grammar.ADDABLE | {word for _, added in edits for word in added}
     return [word for word in dict.fromkeys(corpus.target.words[len(SPECIAL) :]) if word in wanted]
 
 

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from paraphrase.language.spans import Span, merged
+
 START, END = "[CLS]", "[SEP]"
 NUMBERS = tuple(f"[number{index}]" for index in range(6))
 TERMS = tuple(f"[term{index}]" for index in range(8))
@@ -23,8 +25,6 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,:%]*")
 _LITERAL = re.compile(r"\{[^{}]*\}|《[^《》]*》|[A-Za-z0-9]+(?:[ -/:@_]+[A-Za-z0-9]+)*[%+]*")
 _FINAL_MARKS = "，。？！、；,.?!;…~～ "
 _WIDE_MARKS = str.maketrans(",?!;: ", "，？！；：，")
-
-Span = tuple[int, int]
 
 
 class Tokens(NamedTuple):
@@ -119,14 +119,3 @@ def novelty_of(source: Sequence[str], target: Sequence[str]) -> float:
 def style_of(source: Sequence[str], target: Sequence[str]) -> str:
     novelty, length = novelty_of(source, target), len(target) / len(source)
     return style(sum(novelty > bound for bound in NOVELTY_BOUNDS), sum(length > bound for bound in LENGTH_BOUNDS))
-
-
-def merged(spans: Iterable[Span]) -> list[Span]:
-    """Spans in order, with overlapping ones joined."""
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and start < joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        else:
-            joined.append((start, end))
-    return joined

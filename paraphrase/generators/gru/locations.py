@@ -1,11 +1,28 @@
 """Where models and their unfinished runs lie. Nothing here needs Paddle, so mistakes are reported at once."""
 
+import logging
+import os
 from pathlib import Path
 
 from gaixie.errors import UserError
+from gaixie.files import StrPath
 from gaixie.storage import Kind
 
+log = logging.getLogger(__name__)
+
 MODEL = Kind("paraphrase model", 1)
+
+BUNDLED = Path(__file__).with_name("sample-model")
+
+
+def find_model(named: StrPath | None) -> Path:
+    """The model that is named, else $GAIXIE_MODEL, else `model` if it is there, else the bundled one."""
+    model = Path(named or os.environ.get("GAIXIE_MODEL") or "model")
+    if named or os.environ.get("GAIXIE_MODEL") or model.exists() or MODEL.holds(partial_of(model)):
+        check_trained(model)
+        return model
+    log.info("using the bundled model; train your own with ./train.sh or `paraphrase train`")
+    return BUNDLED
 
 
 def partial_of(model: Path) -> Path:

@@ -13,10 +13,10 @@ _ABOUT_WORDS = re.compile("^(用?.[语文])?(怎么[说写读]|是?什么意思|
 
 def may_drop(source: Source, at: int) -> bool:
     word = source.words[at]
-    if source.fixed[at] or not (word in grammar.DROPPABLE or grammar.is_light(word)):
+    if source.fixed[at] or not (word in grammar.DROPPABLE or grammar.is_function_word(word)):
         return False
     tags, before, after = source.tags, source.words[:at], source.words[at + 1 :]
-    if word in grammar.PADDING:  # (麻烦)查一下 and 怎么退款(急), but not 退款麻烦吗
+    if word in grammar.COURTESIES:  # (麻烦)查一下 and 怎么退款(急), but not 退款麻烦吗
         at_edge = not before or tags[at - 1] == "x" or before[-1] == "请问" or (source.asks and not after)
         return at_edge and not _ABOUT_WORDS.search("".join(after))
     if tags[at] in ("v", "p") and after in ([], ["吗"]):  # the main verb of 怎么用 or 有吗
@@ -59,4 +59,4 @@ def _asks_for_any(source: Source) -> bool:
 @cache
 def _addable_without(barred: tuple[Collection[str], ...]) -> frozenset[str]:
     """Cached, so that sources of one kind share one set."""
-    return (grammar.LIGHT | grammar.ADDABLE).difference(*barred)
+    return (grammar.FUNCTION_WORDS | grammar.ADDABLE).difference(*barred)

@@ -20,8 +20,8 @@ class Judge:
 
     def __init__(self, source: Source, substitutions: Substitutions, *, strict: bool) -> None:
         self._source, self._substitutions, self._strict = source, substitutions, strict
-        self._weighty = [at for at, word in enumerate(source.words) if not grammar.is_light(word)]
-        self._content = [at for at, word in enumerate(source.words) if not source.is_light(word)]
+        self._weighty = [at for at, word in enumerate(source.words) if not grammar.is_function_word(word)]
+        self._content = [at for at, word in enumerate(source.words) if not source.is_function_word(word)]
         self._addable = may_add(source)
         self._negations = grammar.negations("".join(source.words))
         self._repeats = set(_REPEAT.findall(source.text))
@@ -32,7 +32,7 @@ class Judge:
         if not pieces or pieces[-1] in grammar.UNFINISHED:
             return None
         dropped = [at for at in self._weighty if at not in pieces]
-        added = [piece for piece in pieces if isinstance(piece, str) and not grammar.is_light(piece)]
+        added = [piece for piece in pieces if isinstance(piece, str) and not grammar.is_function_word(piece)]
         edits = self._substitutions.explain(tuple(sorted(source.words[at] for at in dropped)), tuple(sorted(added)))
         if edits is None or not self._fits(edits, dropped):
             if self._strict:

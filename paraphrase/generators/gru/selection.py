@@ -1,7 +1,7 @@
 """From a network's proposals to the paraphrases that the critic believes and the judge accepts."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 import numpy as np
@@ -23,30 +23,20 @@ _MIN_BELIEF = 1.0
 _SAMENESS = 1.0  # comes off a score for each better rewrite with the same outline
 _NO_PARTICLES = str.maketrans("", "", PARTICLES + "，")
 
-# Words before and after a whole sentence, and what stands for the log-probability of such a rewrite.
-_FRAMES = (("请", ""), ("求", ""), ("关于", ""), ("", "有 哪些"), ("", "是 什么"))
-_FRAMED_QUESTION, _FRAMED_KEYWORDS = -1.5, -3.0
-
 
 class Selector:
-    """Chooses among proposals, under strict or loose guards. Under loose ones the critic sees only the frames."""
+    """Chooses among proposals, under strict or loose guards. Loose ones do without the critic."""
 
     def __init__(self, substitutions: Substitutions, *, strict: bool) -> None:
         self._substitutions, self._strict, self._critic = substitutions, strict, critic.shipped()
 
-    def __call__(self, sources: Sequence[Source], proposals: list[list[Proposal]], n: int) -> list[list[Paraphrase]]:
-        """For each source up to `n` distinct paraphrases, best first."""
+    def __call__(self, sources: Sequence[Source], proposals: list[list[Proposal]]) -> list[Iterator[Paraphrase]]:
+        """For each source its distinct paraphrases, best first. Each is checked only when it is asked for."""
         judges = [Judge(source, self._substitutions, strict=self._strict) for source in sources]
         if self._strict:
             believed = self._believed(sources, list(map(_distinct, sources, proposals)))
             proposals = list(map(_varied, sources, believed))
-        chosen = [_accepted(judge, some, n) for judge, some in zip(judges, proposals, strict=True)]
-
-        unanswered = [at for at, paraphrases in enumerate(chosen) if not paraphrases]
-        rest = [sources[at] for at in unanswered]
-        for at, some in zip(unanswered, self._believed(rest, list(map(_framed, rest))), strict=True):
-            chosen[at] = _accepted(judges[at], some, 1)
-        return chosen
+        return list(map(_accepted, judges, proposals))
 
     def _believed(self, sources: Sequence[Source], proposals: list[list[Proposal]]) -> list[list[Proposal]]:
         """The proposals that are not in doubt, each with its penalty taken off."""
@@ -58,14 +48,6 @@ class Selector:
         return [
             [Proposal(pieces, left) for pieces, _ in some if (left := next(scores)) > -np.inf] for some in proposals
         ]
-
-
-def _framed(source: Source) -> list[Proposal]:
-    """The last resort: the whole sentence, with 请问 before it or 有哪些 after it."""
-    whole = range(len(source.words))
-    if source.asks:
-        return [Proposal(["请问", *whole], _FRAMED_QUESTION)]
-    return [Proposal([*before.split(), *whole, *after.split()], _FRAMED_KEYWORDS) for before, after in _FRAMES]
 
 
 def _penalties(odds: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -96,12 +78,9 @@ def _best_first(proposals: list[Proposal]) -> list[Proposal]:
     return sorted(proposals, key=lambda proposal: -proposal.total)
 
 
-def _accepted(judge: Judge, proposals: list[Proposal], n: int) -> list[Paraphrase]:
-    by_core: dict[str, Paraphrase] = {}
+def _accepted(judge: Judge, proposals: list[Proposal]) -> Iterator[Paraphrase]:
+    cores = set()
     for pieces, score in _best_first(proposals):
-        if verdict := judge(pieces):
-            text, core = verdict
-            by_core.setdefault(core, Paraphrase(text, round(score, 2)))
-            if len(by_core) == n:
-                break
-    return list(by_core.values())
+        if (verdict := judge(pieces)) and verdict[1] not in cores:
+            cores.add(verdict[1])
+            yield Paraphrase(verdict[0], round(score, 2))

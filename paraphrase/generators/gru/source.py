@@ -7,33 +7,24 @@ from itertools import pairwise
 from gaixie.segmenting import HAN, Segmenter, is_segmented
 from paraphrase.generators.gru.pointer import Pieces
 from paraphrase.language import grammar
-from paraphrase.language.normal_forms import core, simplified, split_words, traditional
+from paraphrase.language.normal_forms import FINAL_PARTICLES, core, split_words
+from paraphrase.language.spans import Span, code_spans
 
-_FOREIGN = rf"[^\W{HAN}]"
-_UNIT = "[个位只条件张次元块角毛年月日号天周时点分秒岁期折倍级名人米克斤升度层楼折成%％]"
-# Spans that are copied whole: titles and quotations, then runs such as `iPhone 15 Pro`, `-8.5%` and `B-12`.
-_VERBATIM = re.compile(
-    r"《[^》]*》|“[^”]*”|「[^」]*」|【[^】]*】|（[^）]*）|\([^)]*\)|\"[^\"]*\"|"
-    rf"[-+*#$¥￥@第]?{_FOREIGN}+(?:[ !-/:-@\[-`{{-~：．]+{_FOREIGN}+)*[%％+#℃°]*(?: ?(?<=[\d ]){_UNIT})?"
-)
 _HAN = re.compile(f"[{HAN}]")
-_LATIN_PAIR = re.compile(_FOREIGN * 2)
+_LATIN_PAIR = re.compile(rf"[^\W{HAN}]{{2}}")
 _COMMAS = ("，", ",")
 _SHORT = 14  # characters; a longer sentence needs its commas
 
 
 class Source:
-    """`words` are in simplified characters and stop before the `ending`, which every rewrite gets back."""
+    """A sentence in simplified characters. `words` stop before the `ending`, which every rewrite gets back."""
 
-    def __init__(self, text: str, segmenter: Segmenter, keep: Sequence[str] = ()) -> None:
-        self.text = text = text.strip()
-        self.core = core(text)
-        plain = simplified(text)
-        self._is_traditional = plain != text
+    def __init__(self, text: str, segmenter: Segmenter, protected: Sequence[Span] = ()) -> None:
+        self.text, self.core = text, core(text)
         self.words: list[str] = []
         self._spans: list[tuple[int, int]] = []
         self._gaps: list[str] = []  # the blanks before each word
-        self._read(plain, segmenter)
+        self._read(text, segmenter, max((end for _, end in protected), default=0))
 
         end = self._spans[-1][1] if self._spans else 0
         self.ending = "".join(text[end:].split())
@@ -41,11 +32,7 @@ class Source:
         self.fixed = [self._is_fixed(at) for at in range(len(self.words))]  # copied, never replaced or dropped
         self.glued = [False] * len(self.words)  # followed by the same word as in the source
         self._glue_compounds()
-        spans = [match.span() for match in _VERBATIM.finditer(plain)]
-        for term in keep:
-            if (term := simplified(term).lower()) in plain.lower():
-                spans += [match.span() for match in re.finditer(re.escape(term), plain, re.IGNORECASE)]
-        for start, end in spans:
+        for start, end in (*protected, *code_spans(text)):
             self._glue([at for at, (left, right) in enumerate(self._spans) if left < end and right > start])
         for at, word in enumerate(self.words):
             self.fixed[at] |= word in segmenter.terms
@@ -60,8 +47,8 @@ class Source:
         """Whether a word is part of a span that is copied whole."""
         return self.glued[at] or (at > 0 and self.glued[at - 1])
 
-    def is_light(self, word: str) -> bool:
-        return grammar.is_light(word) or (self.is_open_question and word in grammar.MODALS)
+    def is_function_word(self, word: str) -> bool:
+        return grammar.is_function_word(word) or (self.is_open_question and word in grammar.MODALS)
 
     def words_of(self, pieces: Pieces) -> list[str]:
         return [piece if isinstance(piece, str) else self.words[piece] for piece in pieces]
@@ -71,7 +58,7 @@ class Source:
         parts = [""]
         for before, piece in zip([None, *pieces], pieces, strict=False):
             if isinstance(piece, str):
-                parts.append(traditional(piece) if self._is_traditional else piece)
+                parts.append(piece)
                 continue
             word = self.text[slice(*self._spans[piece])]
             if before == piece - 1:
@@ -80,19 +67,19 @@ class Source:
                 parts.append(" ")  # two Latin words that were apart must not fuse
             parts.append(word)
         body = "".join(parts).strip()
-        return body + (self.ending.lstrip("啊呀呢哦啦哈") if body.endswith(("吗", "嗎", "呢")) else self.ending)
+        return body + (self.ending.lstrip(FINAL_PARTICLES) if body.endswith(("吗", "呢")) else self.ending)
 
-    def _read(self, plain: str, segmenter: Segmenter) -> None:
-        segmented, done = " " in plain and is_segmented([plain]), 0
-        for word in split_words(plain, segmenter):
-            start = plain.index(word, done)
-            gap = plain[done:start]
-            han_sides = len(_HAN.findall(plain[done - 1] + word[0])) if gap else 0
+    def _read(self, text: str, segmenter: Segmenter, protected_end: int) -> None:
+        segmented, done = " " in text and is_segmented([text]), 0
+        for word in split_words(text, segmenter):
+            start = text.index(word, done)
+            gap = text[done:start]
+            han_sides = len(_HAN.findall(text[done - 1] + word[0])) if gap else 0
             if han_sides == 2 and not segmented:  # people part clauses with a space
                 self._add("，", done, start, "")
             self._add(word, start, start + len(word), "" if han_sides == 2 or (han_sides and segmented) else gap)
             done = start + len(word)
-        while self.words and grammar.ENDING.fullmatch(self.words[-1]):
+        while self.words and grammar.ENDING.fullmatch(self.words[-1]) and self._spans[-1][0] >= protected_end:
             del self.words[-1], self._spans[-1], self._gaps[-1]
 
     def _add(self, word: str, start: int, end: int, gap: str) -> None:
