@@ -77,7 +77,7 @@ def asks_openly(word: str) -> bool:
 
 def asks_why(text: str) -> bool:
     """True for 为什么停机 and 怎么停机了, but not for 怎么停机."""
-    return bool(_WHY.search(text) or _COMPLAINT.search(text))
+    return bool(_WHY.search(text) or _COMPLAINT.search(_NOT_NEGATIONS.sub("", text)))
 
 
 @lru_cache(1 << 17)
