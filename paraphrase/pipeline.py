@@ -3,11 +3,11 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice, zip_longest
 
 from gaixie.cores import CORES
 from gaixie.progress import progress
-from paraphrase.generators import phrasebook
+from paraphrase.generators import lexicon, phrasebook
 from paraphrase.generators.gru.generator import GruGenerator
 from paraphrase.generators.gru.model import Model
 from paraphrase.generators.rewriter import Rewriter
@@ -19,7 +19,7 @@ from paraphrase.options import Options
 from paraphrase.ranking.facts import Facts
 from paraphrase.ranking.scorer import Scorer
 from paraphrase.ranking.selection import choose
-from paraphrase.results import Candidate, Paraphrase
+from paraphrase.results import Candidate, Origin, Paraphrase
 from paraphrase.transformer import runtime
 
 log = logging.getLogger(__name__)
@@ -49,6 +49,21 @@ class Pipeline:
                 answers = dict(zip(usable, self._answer(list(usable.values()), options), strict=True))
                 yield from (list(answers.get(one, ())) for one in part)
                 report(start + len(part))
+
+    def pool(
+        self, sentence: Sentence, from_gru: Iterator[Paraphrase], wordings: Sequence[str], n: int
+    ) -> list[Candidate]:
+        """The candidates for `n` results. The sources take turns, each giving its likeliest first."""
+        frames = [text for text, _ in islice(from_gru, _GRU_CANDIDATES)]
+        sources: dict[Origin, list[str]] = {
+            "phrasebook": [sentence.with_ending(text) for text in wordings],
+            "rewriter": Rewriter(runtime.bundled()).rewrites(sentence, n),
+            "lexicon": lexicon.swaps(sentence, frames)[:n],
+            "gru": frames,
+        }
+        turns = zip_longest(*([Candidate(text, origin) for text in texts] for origin, texts in sources.items()))
+        taught = [Candidate(text, "substitution") for text in self.gru.substituted(sentence)]
+        return [*taught, *filter(None, chain(*turns))]
 
     def _protect(self, text: str, slots: Sequence[str], options: Options) -> Sentence | None:
         if is_too_long(text):
@@ -80,12 +95,8 @@ class Pipeline:
     def _thoroughly(
         self, sentence: Sentence, from_gru: Iterator[Paraphrase], wordings: Sequence[str], options: Options
     ) -> list[Candidate]:
-        transformer, trusted = runtime.bundled(), self._trusted(sentence, options)
-        pool = [Candidate(text, "substitution") for text in self.gru.substituted(sentence)]
-        pool += [Candidate(sentence.with_ending(text), "phrasebook") for text in wordings]
-        pool += [Candidate(text, "rewriter") for text in Rewriter(transformer).rewrites(sentence, options.n)]
-        pool += [Candidate(text, "gru") for text, _ in islice(from_gru, _GRU_CANDIDATES)]
-        found = Scorer(transformer).sift(sentence.text, list(_checked(sentence, pool, trusted)), options.n)
+        trusted, pool = self._trusted(sentence, options), self.pool(sentence, from_gru, wordings, options.n)
+        found = Scorer(runtime.bundled()).sift(sentence.text, list(_checked(sentence, pool, trusted)), options.n)
         return _finished(sentence, choose(sentence.text, trusted, found, options.n))
 
     def _trusted(self, sentence: Sentence, options: Options) -> list[Candidate]:

@@ -20,7 +20,7 @@ class Paraphrase(NamedTuple):
     score: float
 
 
-Origin = Literal["rewriter", "phrasebook", "gru", "substitution", "synonym", "trained"]
+Origin = Literal["rewriter", "phrasebook", "lexicon", "gru", "substitution", "synonym", "trained"]
 
 
 class Candidate(NamedTuple):

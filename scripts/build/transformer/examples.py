@@ -1,26 +1,22 @@
-"""The transformer's training data: reading it, choosing what comes next, and packing it into batches."""
+"""The transformer's training examples: choosing which come next, and packing them into batches."""
 
 import random
 import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import rjieba
 import torch
+from corpus import Line
 from network import Batch
 
 from paraphrase.transformer.tokens import END, Tokenizer, Tokens, Vocabulary, is_placeholder, novelty_of
 
-DATA = Path(__file__).parents[3] / "data"
-HELD_OUT = ("pets", "libraries", "freight")  # trades that are only validated on
 ROW = 128  # tokens
 _TARGETS = 4  # for each source
 _KEPT_TERM = 0.15  # the share of sources in which a word that all targets hold becomes a placeholder
-
-Line = tuple[str, ...]
 
 
 class Example(NamedTuple):
@@ -32,17 +28,6 @@ class Example(NamedTuple):
 
     def size(self) -> int:
         return sum(len(run.ids) for run in (self.prefix, *self.targets))
-
-
-def read_lines(folder: str, *, held_out: bool = False) -> list[Line]:
-    files = [file for file in sorted((DATA / folder).glob("*.tsv")) if file.stem.startswith(HELD_OUT) == held_out]
-    lines = (line.strip().split("\t") for file in files for line in file.read_text("utf-8", "ignore").splitlines())
-    return [tuple(filter(None, fields)) for fields in lines if len(fields) > 1]
-
-
-def labelled_pairs(lines: Iterable[Line]) -> list[Line]:
-    """(source, candidate, + or -) from lines of a source and its candidates, each behind its mark."""
-    return [(line[0], marked[1:], marked[0]) for line in lines for marked in line[1:] if marked[0] in "+-"]
 
 
 def least_used(read: Callable[[], list[Line]], uses: Counter[int], generator: random.Random) -> Iterator[Line]:

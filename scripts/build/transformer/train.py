@@ -18,6 +18,7 @@ from pathlib import Path
 import examples
 import numpy as np
 import torch
+from corpus import Line, fed_back, labelled_pairs, read_lines
 from network import Batch, Network, pretrained
 from safetensors.torch import load_file, save_file
 
@@ -81,8 +82,8 @@ class Trainer:
 def validate(network: Network) -> str:
     """Losses on a fixed sample of the held-out trades."""
     vocabulary, generator = network.vocabulary, random.Random(0)
-    groups = examples.read_lines("corpus", held_out=True)[::8][:64]
-    pairs = examples.labelled_pairs(examples.read_lines("labels", held_out=True))[::5][:300]
+    groups = read_lines("corpus", held_out=True)[::8][:64]
+    pairs = labelled_pairs(read_lines("labels", held_out=True))[::5][:300]
     tasks = {
         "rewriting": [examples.rewriting_example(group, vocabulary, generator) for group in groups],
         "scoring": [examples.scoring_example(pair, vocabulary) for pair in pairs],
@@ -94,7 +95,7 @@ def validate(network: Network) -> str:
 def train(trainer: Trainer, minutes: float, scoring: float, rates: tuple[float, float], workers: int) -> None:
     """`scoring` is the share of batches that train the scorer. The learning rate runs from one rate to the other."""
     vocabulary, generator = trainer.network.vocabulary, random.Random(trainer.steps)
-    groups = examples.least_used(lambda: examples.read_lines("corpus"), trainer.uses, generator)
+    groups = examples.least_used(_training_groups, trainer.uses, generator)
     pairs = examples.least_used(_training_pairs, trainer.uses, generator)
     rewrites = (examples.rewriting_example(group, vocabulary, generator) for group in groups)
     feeds = {
@@ -126,8 +127,12 @@ def train(trainer: Trainer, minutes: float, scoring: float, rates: tuple[float, 
     trainer.save()
 
 
-def _training_pairs() -> list[examples.Line]:
-    return examples.labelled_pairs(chain(examples.read_lines("labels"), examples.read_lines("contrasts")))
+def _training_groups() -> list[Line]:
+    return read_lines("corpus") + fed_back(read_lines("labels"))
+
+
+def _training_pairs() -> list[Line]:
+    return labelled_pairs(chain(read_lines("labels"), read_lines("contrasts")))
 
 
 def _means(losses: dict[str, list[float]]) -> str:

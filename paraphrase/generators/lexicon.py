@@ -1,0 +1,35 @@
+"""The bundled lexicon: one word at a time replaced by a substitute that fits most of its places."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain, zip_longest
+from pathlib import Path
+
+from gaixie.files import bundled as bundled_data
+from gaixie.segmenting import Segmenter
+from paraphrase.generators.synonyms import Synonyms
+from paraphrase.language.sentence import Sentence
+
+LEXICON = bundled_data(str(Path(__file__).parent), "lexicon")
+_SUBSTITUTES = 3  # for each word; later ones fit fewer places
+
+
+def swaps(sentence: Sentence, frames: Sequence[str] = ()) -> list[str]:
+    """Each word's first substitute, then each word's second, and so on.
+
+    `frames` are other wordings of the sentence. They take turns with it, so that results differ in form as well.
+    """
+    segmenter, texts, rewrites = Segmenter(), [sentence.text, *frames], []
+    members = _bundled().members(sentence.text, segmenter, sentence.protected) if sentence.is_mandarin() else []
+    by_word = [[(span, other) for other in others[:_SUBSTITUTES]] for span, others in members]
+    for turn, ((start, end), other) in enumerate(filter(None, chain(*zip_longest(*by_word)))):
+        word, frame = sentence.text[start:end], texts[turn % len(texts)]
+        in_place = sentence.text[:start] + other + sentence.text[end:]
+        rewrites.append(frame.replace(word, other) if frame.count(word) == 1 else in_place)
+    return rewrites
+
+
+@cache
+def _bundled() -> Synonyms:
+    lines = (line for file in sorted(LEXICON.glob("*.tsv")) for line in file.read_text("utf-8").splitlines())
+    return Synonyms(line.replace("\t", "=>", 1) for line in lines)

@@ -1,0 +1,26 @@
+"""Reading the model-written groups and the model-labelled candidates in `data/`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+DATA = Path(__file__).parents[3] / "data"
+HELD_OUT = ("pets", "libraries", "freight", "held-out")  # files that are only validated on
+
+Line = tuple[str, ...]
+
+
+def read_lines(folder: str, *, held_out: bool = False) -> list[Line]:
+    files = [file for file in sorted((DATA / folder).glob("*.tsv")) if file.stem.startswith(HELD_OUT) == held_out]
+    lines = (line.strip().split("\t") for file in files for line in file.read_text("utf-8", "ignore").splitlines())
+    return [tuple(filter(None, fields)) for fields in lines if len(fields) > 1]
+
+
+def labelled_pairs(lines: Iterable[Line]) -> list[Line]:
+    """(source, candidate, + or -) from lines of a source and its candidates, each behind its mark."""
+    return [(line[0], marked[1:], marked[0]) for line in lines for marked in line[1:] if marked[0] in "+-"]
+
+
+def fed_back(lines: Iterable[Line]) -> list[Line]:
+    """Groups of a source and those of its candidates that were labelled right."""
+    groups = ((line[0], *(marked[1:] for marked in line[1:] if marked[0] == "+")) for line in lines)
+    return [group for group in groups if len(group) > 2]
