@@ -11,6 +11,7 @@ from ahocorasick_rs import AhoCorasick
 from gaixie.errors import UserError
 from gaixie.files import StrPath, read_lines
 from gaixie.segmenting import Segmenter
+from paraphrase.language.grammar import tag
 from paraphrase.language.normal_forms import simplified
 from paraphrase.language.spans import Span, folded
 
@@ -53,9 +54,11 @@ class Synonyms:
         matches = self._finder.find_matches_as_indexes(folded(text), overlapping=True) if self._finder else []
         if not matches:
             return []
-        edges, found, done = {0, *accumulate(map(len, segmenter.pieces(text)))}, [], 0
+        pieces, found, done = segmenter.pieces(text), [], 0
+        edges, finer = _edges(pieces), _edges(part for piece in pieces for part in _parts(piece, segmenter))
         for _, start, end in sorted(matches, key=lambda match: (match[1], -match[2])):
-            if start >= done and {start, end} <= edges and not any(a < end and start < b for a, b in kept):
+            is_whole = {start, end} <= (finer if end - start > 1 else edges)
+            if start >= done and is_whole and not any(a < end and start < b for a, b in kept):
                 found.append(((start, end), self._others[folded(text[start:end])]))
                 done = end
         return found
@@ -69,6 +72,19 @@ class Synonyms:
                 rewrite = rewrite[:start] + others[turn % len(others)] + rewrite[end:]
             rewrites.append(rewrite)
         return rewrites
+
+
+def _edges(pieces: Iterable[str]) -> set[int]:
+    return {0, *accumulate(map(len, pieces))}
+
+
+def _parts(piece: str, segmenter: Segmenter) -> Sequence[str]:
+    """What may be words inside a segmenter's piece: 开|发票 is a verb and its object, and 用花 only a guess."""
+    if piece in segmenter.terms or piece.isascii():
+        return [piece]
+    if tag(piece) == "?":
+        return piece
+    return [piece[0], piece[1:]] if len(piece) > 2 and tag(piece[0]) == "v" else [piece]
 
 
 def _sides(group: Group) -> tuple[list[str], list[str]]:

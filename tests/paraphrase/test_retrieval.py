@@ -1,0 +1,34 @@
+"""The index finds what a comparison of all pairs finds."""
+
+import math
+import random
+from collections import Counter
+
+import pytest
+
+from paraphrase.language.retrieval import Index
+
+
+def grams(text):
+    return {*text, *(text[at : at + 2] for at in range(len(text) - 1))}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_it_agrees_with_a_plain_comparison(seed):
+    rng = random.Random(seed)
+    texts = ["".join(rng.choices("怎么退款发货查询订单a1", k=rng.randint(1, 9))) for _ in range(80)]
+    texts, queries = texts[:60], texts[60:]
+    counts = Counter(gram for text in texts for gram in grams(text))
+
+    def product(one, other):
+        return sum(math.log((len(texts) + 2) / (counts[gram] + 1)) ** 2 for gram in grams(one) & grams(other))
+
+    for query, found in zip(queries, Index(texts).nearest(queries, 3), strict=True):
+        cosines = [product(query, text) / math.sqrt(product(query, query) * product(text, text)) for text in texts]
+        assert [cosine for _, cosine in found] == pytest.approx(sorted(cosines, reverse=True)[:3], abs=1e-5)
+        assert [cosines[at] for at, _ in found] == pytest.approx([cosine for _, cosine in found], abs=1e-5)
+
+
+def test_empty_and_unrelated_texts_find_nothing():
+    assert Index(["怎么退款", "？"]).nearest(["", "天气", "怎么退款！"], 5) == [[], [], [(0, pytest.approx(1))]]
+    assert Index([]).nearest(["退款"], 1) == [[]]
