@@ -63,6 +63,28 @@ class Paraphraser:
             checked.append((pair[0], pair[1]))
         return score_pairs(checked)
 
+    def augment(
+        self,
+        rows: Any,
+        n: int = 5,
+        *,
+        text_column: str | None = None,
+        label_column: str | None = None,
+        exclude: Iterable[str] = (),
+        logs: Iterable[str] | None = None,
+        **options: Any,
+    ) -> Any:
+        """A FAQ with paraphrases added, as the `augment` command does it. `options` are those of `generate`.
+
+        `rows` is a list of dicts or a pandas frame, and so is the result. No sentence of `exclude` is added.
+        `logs` are real messages, of which those that reword a question are added too.
+        """
+        from paraphrase.faq import frames, job  # they load the libraries for workbooks
+
+        faq, lines = frames.Frame(rows, text_column, label_column), None if logs is None else strings(logs)
+        expansion, _ = job.expand(faq, self.pipeline, Options.of(n, **options), strings(exclude), lines)
+        return faq.expanded(expansion.added)
+
     def attention(self, text: str) -> tuple[list[str], list[str], np.ndarray] | None:
         """The words of a text and of the GRU's best paraphrase, and the weights [result, source] between them."""
         best = [one.text for one in self.explain([text], fast=True)[0] if one.origin == "gru" and not one.refusal]

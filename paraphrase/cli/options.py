@@ -25,6 +25,7 @@ VectorsPath = Annotated[Path | None, Option("--vectors", help="Your word vectors
 Count = Annotated[int, Option("-n", help="The most paraphrases for each sentence.")]
 Keep = Annotated[list[str] | None, Option("--keep", help="A term that must stay unchanged. Repeat for more.")]
 KeepFile = Annotated[Path | None, Option(help="Terms that must stay unchanged, one a line.")]
+Sheet = Annotated[str | None, Option(help="The sheet of a workbook, by name or number.")]
 TextColumn = Annotated[str | None, Option(help="The column of sentences, by name or number.")]
 LabelColumn = Annotated[str | None, Option(help="The column of intents or labels, by name or number.")]
 Segmenter = Annotated[SegmenterName | None, Option(help="How to cut words; decided for each file by default.")]

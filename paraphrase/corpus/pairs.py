@@ -11,7 +11,10 @@ from gaixie.errors import UserError
 from gaixie.files import read_lines, suffix, visible_files
 from gaixie.tables import SUFFIXES, Row, Table, read_table, texts
 from paraphrase.corpus import columns
+from paraphrase.corpus.questions import read_questions
 from paraphrase.corpus.recipe import Recipe
+from paraphrase.corpus.slots import unmarked
+from paraphrase.corpus.wordings import Wordings, holds_lists
 
 SPLITS = ("train", "test", "gen")  # the demo's names: `test` validates training, and `gen` is set aside
 _NESTED = frozenset([list, dict])
@@ -31,10 +34,15 @@ def read_examples(path: Path, recipe: Recipe) -> Iterator[Example]:
     text, label = recipe.text_column, recipe.label_column
     table = read_table(path, recipe.encoding, (text, label))
     if text and label:
-        return _intents(table, table.column(text), table.column(label))
+        return _intents(table, columns.faq_columns(table, text, label))
+    verdict = table.column(label) if label else columns.find_verdict(table)
+    if verdict is None and (table.format.has_schema or table.named("similar")):
+        found = columns.faq_columns(table, text)
+        if found.similar or table.format.has_schema:
+            return _intents(table, found)
     if text:
         raise UserError("--text-column needs --label-column, which says which rows mean the same; add it")
-    return _rows(table, table.column(label) if label else columns.find_verdict(table))
+    return _rows(table, verdict)
 
 
 def find_files(raw: Path) -> dict[str, list[Path]]:
@@ -86,23 +94,28 @@ def _aligned_lines(source: Path, encoding: str | None) -> Iterator[Example]:
             yield Example(sentences)
 
 
-def _intents(table: Table, text: int, label: int) -> Iterator[Example]:
+def _intents(table: Table, found: columns.Columns) -> Iterator[Example]:
+    if found.label is None and not found.similar:
+        raise UserError("has no intents to say which sentences mean the same; give pairs or groups", table.path)
     groups = defaultdict(list)
-    for row in table.rows:
-        if row.text(label) and row.text(text):
-            groups[row.text(label)].append(row.text(text))
+    for question in read_questions(table, table.rows, found):
+        if question.intent:
+            groups[question.intent] += question.texts
         else:
-            yield Example([], True if row.text(label) else None)
+            yield Example([], None)
     yield from map(Example, groups.values())
 
 
 def _rows(table: Table, verdict: int | None) -> Iterator[Example]:
     ignored = columns.without_sentences(table, verdict)
     header = texts(table.header or ())
+    lists = [column for column in range(table.width) if verdict is None and holds_lists(table, column)]
+    wordings = Wordings(table, lists)
     for row in table.rows:
         if header and row.filled() == header:
             continue  # files joined end to end repeat their header
-        sentences = _sentences(row, ignored, table.path)
+        cells = [wordings.split(cell) if column in lists else cell for column, cell in enumerate(row.cells)]
+        sentences = _sentences(Row(row.line, cells), ignored, table.path)
         if verdict is None:
             if any(map(columns.NUMBER.fullmatch, sentences[2:])):
                 raise UserError("has a label, but most rows have none; label every row or none", table.path, row.line)
@@ -122,4 +135,4 @@ def _sentences(row: Row, ignored: set[int], path: Path) -> list[str]:
             cells += cell if isinstance(cell, list) else [cell]
     if not _NESTED.isdisjoint(map(type, cells)):
         raise UserError("nests one record in another; put one flat record on each line", path, row.line)
-    return texts(cells)
+    return [unmarked(text)[0] for text in texts(cells)]

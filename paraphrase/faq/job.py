@@ -1,88 +1,95 @@
-"""From a file of questions to a file that also holds their paraphrases."""
+"""The whole of `augment`: its steps in order, what it says of its input, and the files around it."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from gaixie.errors import UserError
 from gaixie.storage import atomic_file
-from gaixie.tables import Row, read_table
-from paraphrase.faq.expansion import Expansion, Reword, expand
-from paraphrase.faq.questions import Questions, distinct
-from paraphrase.faq.writing import Sheet, check_fits, write_lines, write_records, writer_for
+from gaixie.tables import Row, Table, read_table
+from gaixie.tables.workbook import SeveralSheets
+from paraphrase.corpus.questions import warn
+from paraphrase.corpus.slots import unmarked
+from paraphrase.corpus.wordings import Wordings
+from paraphrase.faq.document import Faq
+from paraphrase.faq.expansion import Expansion
+from paraphrase.faq.logs import Gap, mine
+from paraphrase.faq.meaning import Judge
+from paraphrase.faq.writing import Sheet, writer_for
 from paraphrase.limits import MAX_CHARACTERS, is_too_long
+from paraphrase.options import Options
+
+if TYPE_CHECKING:
+    from paraphrase.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 
-ADDED_COLUMNS = ["source_text", "score"]
-_LINES_NAMED = 10
+
+def expand(
+    faq: Faq, pipeline: "Pipeline", options: Options, excluded: Iterable[str] = (), lines: Iterable[str] | None = None
+) -> tuple[Expansion, list[Gap]]:
+    """Rewords a FAQ, and then searches the `lines` of a log. That search needs the scorer, even with `fast`."""
+    judge = Judge.bundled() if options.uses_transformer or lines is not None else None
+    expansion = Expansion(faq.questions, judge, excluded, faq.refusal)
+    expansion.reword(lambda texts, slots: pipeline.stream(texts, options, slots))
+    return expansion, mine(expansion, judge, lines) if judge and lines is not None else []
 
 
-def check_output(output: Path, inputs: Iterable[Path | None], *, overwrite: bool) -> None:
-    """Refuse an input under any name, and, unless asked, every other file that is not an earlier output."""
-    writer_for(output)
-    target = output.resolve()
-    if not target.is_file():
+def describe(faq: Faq) -> None:
+    """Logs the columns in use, and the rows that get less than the others."""
+    table, names, (text, label, similar) = faq.table, faq.names, faq.columns
+    if table.header is None and len(names) > 1:
+        log.info("%s seems to have no header; if it has one, name its column with --text-column", table.path)
+    labels = f"column {names[faq.label]}" if faq.label is not None else "the sentences" if similar else "none"
+    wordings = f"; wordings: {', '.join(str(names[column]) for column in similar)}" * bool(similar)
+    log.info("sentences: column %s; labels: %s%s", names[text], labels, wordings)
+    long = [one.line for one in faq.questions if is_too_long(one.text)]
+    warn(table, long, f"over {MAX_CHARACTERS} characters, so kept but not used")
+    if label is not None:
+        warn(table, [one.line for one in faq.questions if not one.intent], "no label; fill in the blank cells")
+
+
+def warn_of_losses(faq: Faq, output: Path) -> None:
+    """Logs what an output in another format has no place for."""
+    if faq.keeps_format(output):
         return
-    if any(path and path.exists() and target.samefile(path) for path in inputs):
-        raise UserError("is an input of this command, and is never replaced; name another file with -o", output)
-    if not overwrite and target.stat().st_size and not _is_earlier_output(target):
-        raise UserError("exists; name another file with -o, or add --overwrite", output)
+    if output.suffix.lower() == ".txt" and len(faq.names) > 1:
+        log.warning("%s will hold the sentences alone; write .csv or .xlsx to keep the other columns", output)
+    if output.suffix.lower() in (".txt", ".jsonl", ".json"):
+        warn(
+            faq.table,
+            [row.line for row in faq.table.titles],
+            f"a title above the table, for which {output} has no place",
+        )
 
 
 def read_sentences(path: Path, encoding: str | None = None) -> list[str]:
-    """Every cell of a table, so that a test set needs no particular columns."""
-    table = read_table(path, encoding)
-    cells = (cell for row in chain(table.titles, [Row(0, table.header or [])], table.rows) for cell in row.cells)
-    return [text for cell in cells for text in Row(0, cell if isinstance(cell, list) else [cell]).filled()]
-
-
-def augment(questions: Questions, output: Path, reword: Reword, n: int, excluded: Iterable[str] = ()) -> Expansion:
-    """Write each row, and below it a row for each of its paraphrases, of which `reword` gives up to n."""
-    write = writer_for(output)
-    names, titles = distinct(questions.names + ADDED_COLUMNS), [row.cells for row in questions.titles]
-    sheet = Sheet(names, [row.cells for row in questions.rows], titles, questions.text)
-    check_fits(sheet, len(questions.rows) * (n + 1), output)
-    if write is write_lines and len(questions.names) > 1:
-        log.warning("%s will hold the sentences alone; write .csv or .xlsx to keep the other columns", output)
-    if write in (write_lines, write_records):
-        _warn(questions, questions.titles, f"a title above the table, for which {output} has no place")
-
-    texts, labels = questions.texts(), questions.labels()
-    long = [row for row, text in zip(questions.rows, texts, strict=True) if is_too_long(text)]
-    _warn(questions, long, f"over {MAX_CHARACTERS} characters, so kept without paraphrases")
-    if questions.label is not None:
-        bare = [row for row, label in zip(questions.rows, labels, strict=True) if not label]
-        _warn(questions, bare, "no label, so the added rows have none either; fill in blank or merged cells")
-
-    with atomic_file(output) as file:  # opened first, so that a bad place or a second writer is refused at once
-        expansion = expand(texts, labels, reword, excluded)
-        sheet.rows = list(_rows(questions, expansion))
-        log.info("writing %s rows to %s", f"{len(sheet.rows):,}", output)
-        write(sheet, file)
-    return expansion
-
-
-def _rows(questions: Questions, expansion: Expansion) -> Iterator[list[Any]]:
-    for row, results in zip(questions.rows, expansion.added, strict=True):
-        yield [*row.cells, None, None]
-        before, source, after = row.cells[: questions.text], row.text(questions.text), row.cells[questions.text + 1 :]
-        for result in results:
-            yield [*before, result.text, *after, source, result.score]
-
-
-def _is_earlier_output(path: Path) -> bool:
+    """Every cell of every sheet, and each wording in one, so that a test set needs no particular columns."""
     try:
-        header = read_table(path, names=ADDED_COLUMNS).header or []
-    except UserError:
-        return False
-    return len(header) > len(ADDED_COLUMNS) and all(map(str.startswith, header[-2:], ADDED_COLUMNS))
+        tables = [read_table(path, encoding)]
+    except SeveralSheets as error:
+        tables = [read_table(path, sheet=title) for title in error.titles]
+    return [unmarked(text)[0] for table in tables for text in _sentences(table)]
 
 
-def _warn(questions: Questions, rows: list[Row], problem: str) -> None:
-    if rows:
-        lines = ", ".join(str(row.line) for row in rows[:_LINES_NAMED])
-        more = f" and {len(rows) - _LINES_NAMED:,} more" * (len(rows) > _LINES_NAMED)
-        log.warning("%s, line%s %s%s: %s", questions.path, "s" * (len(rows) > 1), lines, more, problem)
+def dropped_writer(path: Path) -> Callable[[Expansion], None]:
+    """What writes the table of dropped results. A name that gives no format is refused at once."""
+    write = writer_for(path.with_suffix(".tsv") if path.suffix.lower() == ".txt" else path)
+
+    def write_dropped(expansion: Expansion) -> None:
+        rows = []
+        for number, addition, kind, reason in expansion.dropped:
+            question = expansion.questions[number]
+            rows.append([addition.text, question.text, question.intent, addition.origin, kind, reason])
+        with atomic_file(path) as file:
+            write(Sheet(["text", "source_text", "intent", "origin", "dropped_as", "reason"], rows), file)
+
+    return write_dropped
+
+
+def _sentences(table: Table) -> Iterator[str]:
+    wordings = Wordings(table, table.named("similar"))
+    for row in chain(table.titles, [Row(0, table.header or [])], table.rows):
+        yield from row.filled()
+        yield from (text for cell in row.cells for text in wordings.split(cell))

@@ -1,4 +1,4 @@
-"""Writing a table in any format, so that a spreadsheet shows its text as text."""
+"""Writing a new table in any format, so that a spreadsheet shows its text as text."""
 
 import csv
 import errno
@@ -6,18 +6,22 @@ import io
 import json
 import re
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from gaixie.errors import UserError
+from lxml.etree import SerialisationError
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.utils import get_column_letter
 
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits
+from gaixie.errors import UserError
+from gaixie.tables.worksheet import MAX_CHARACTERS, MAX_COLUMNS, MAX_ROWS, escaped
+
 _FORMULA = re.compile(r"(?![-+]?\d+(\.\d+)?\Z)\s*[-+=@＝＋－＠]")
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @dataclass
@@ -42,11 +46,11 @@ def check_fits(sheet: Sheet, most_rows: int, path: Path) -> None:
     """Refuse a workbook that Excel would cut short, once the sheet has grown to `most_rows`."""
     if writer_for(path) is not write_workbook:
         return
-    if len(sheet.titles) + 1 + most_rows > _SHEET_ROWS or len(sheet.names) > _SHEET_COLUMNS:
-        limit = f"{_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns"
+    if len(sheet.titles) + 1 + most_rows > MAX_ROWS or len(sheet.names) > MAX_COLUMNS:
+        limit = f"{MAX_ROWS:,} rows of {MAX_COLUMNS:,} columns"
         raise UserError(f"could outgrow a worksheet's {limit}; lower -n, or write .csv", path)
-    if any(len(_as_text(cell)) > _SHEET_CHARACTERS for cells in sheet.lines() for cell in cells):
-        raise UserError(f"cannot hold a cell of over {_SHEET_CHARACTERS:,} characters; write .csv or .jsonl", path)
+    if any(len(_as_text(cell)) > MAX_CHARACTERS for cells in sheet.lines() for cell in cells):
+        raise UserError(f"cannot hold a cell of over {MAX_CHARACTERS:,} characters; write .csv or .jsonl", path)
 
 
 def write_delimited(sheet: Sheet, file: IO[bytes], delimiter: str = ",") -> None:
@@ -63,10 +67,11 @@ def write_delimited(sheet: Sheet, file: IO[bytes], delimiter: str = ",") -> None
 
 
 def write_records(sheet: Sheet, file: IO[bytes]) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
-    for cells in sheet.rows:
-        values = [_as_text(cell) if isinstance(cell, str) else cell for cell in cells]
-        file.write(f"{encode(dict(zip(sheet.names, values, strict=True)))}\n".encode())
+    file.writelines(f"{record}\n".encode() for record in _records(sheet))
+
+
+def write_array(sheet: Sheet, file: IO[bytes]) -> None:
+    file.write(("[\n" + ",\n".join(_records(sheet)) + "\n]\n").encode())
 
 
 def write_lines(sheet: Sheet, file: IO[bytes]) -> None:
@@ -75,10 +80,6 @@ def write_lines(sheet: Sheet, file: IO[bytes]) -> None:
 
 
 def write_workbook(sheet: Sheet, file: IO[bytes]) -> None:
-    from lxml.etree import SerialisationError
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.utils import get_column_letter
 
     workbook = Workbook(write_only=True)
     worksheet = workbook.create_sheet()
@@ -91,7 +92,7 @@ def write_workbook(sheet: Sheet, file: IO[bytes]) -> None:
             return value
         if not isinstance(value, str | int | float | list | dict):  # nothing, or a date or time
             return value
-        text = _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", _as_text(value))
+        text = escaped(_as_text(value))
         if not text.startswith("#") and not _FORMULA.match(text):
             return text or None
         cell = WriteOnlyCell(worksheet, text)
@@ -111,6 +112,13 @@ def write_workbook(sheet: Sheet, file: IO[bytes]) -> None:
     file.write(packed.getbuffer())
 
 
+def _records(sheet: Sheet) -> Iterator[str]:
+    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    for cells in sheet.rows:
+        values = [_as_text(cell) if isinstance(cell, str) else cell for cell in cells]
+        yield encode(dict(zip(sheet.names, values, strict=True)))
+
+
 def _as_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell[1:] if cell.startswith("\t") and _FORMULA.match(cell) else cell  # as `write_delimited` left it
@@ -124,5 +132,6 @@ _WRITERS: dict[str, Callable[[Sheet, IO[bytes]], None]] = {
     ".tsv": lambda sheet, file: write_delimited(sheet, file, "\t"),
     ".xlsx": write_workbook,
     ".jsonl": write_records,
+    ".json": write_array,
     ".txt": write_lines,
 }
