@@ -1,4 +1,4 @@
-"""Time `augment` beside `generate` on the same questions, as whole processes.
+"""Time `augment --fast` beside `generate --fast` on the same questions, as whole processes.
 
 The table holds LCQMC's training questions, each labelled with its cluster of paraphrases.
 """
@@ -28,7 +28,6 @@ def clusters_in(path: Path) -> dict[str, int]:
 
 
 def main(
-    model: Annotated[Path, Argument(help="A trained model's directory.")],
     data: Annotated[Path, Argument(help="The folder that holds lcqmc/train.tsv.xz.")],
     rows: int = 100_000,
     formats: Annotated[str, Option(help="Output formats to time, parted by commas.")] = "csv",
@@ -41,12 +40,12 @@ def main(
         for path, part in ((table, questions), (small, questions[:20])):
             with path.open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file).writerows([("question", "intent"), *part])
-        paraphrase("augment", small, "-o", Path(scratch, "warm.csv"), "--model", model)  # compiles the kernels
+        paraphrase("augment", small, "-o", Path(scratch, "warm.csv"), "--fast")  # warms the caches
 
-        results = {"generate": paraphrase("generate", "-i", lines, "--format", "tsv", "--model", model)}
+        results = {"generate": paraphrase("generate", "-i", lines, "--format", "tsv", "--fast")}
         for ending in formats.split(","):
             output = Path(scratch, f"out.{ending}")
-            results[f"augment to .{ending}"] = paraphrase("augment", table, "-o", output, "--model", model)
+            results[f"augment to .{ending}"] = paraphrase("augment", table, "-o", output, "--fast")
     print(f"| {len(questions):,} rows | Time | Rows a second | Peak memory | Speed against generate |\n{'|---' * 5}|")
     for name, (seconds, megabytes, _) in results.items():
         share = results["generate"][0] / seconds

@@ -16,10 +16,10 @@ from gaixie.files import StrPath, suffix
 from gaixie.tables.delimited import Delimited
 from gaixie.tables.headers import Role, bare, find_header, plain, roles_of
 from gaixie.tables.records import read_json
-from gaixie.tables.rows import HEAD_ROWS, Format, Row, Source, has_han, texts
+from gaixie.tables.rows import HEAD_ROWS, Format, Row, SeveralSheets, Source, has_han, texts
 from gaixie.tables.tagged import Tagged, is_tagged
 
-__all__ = ["SUFFIXES", "Row", "Table", "has_han", "read_table", "table_of", "texts"]
+__all__ = ["SUFFIXES", "Row", "SeveralSheets", "Table", "has_han", "read_table", "table_of", "texts"]
 
 SUFFIXES = (".tsv", ".csv", ".jsonl", ".ndjson", ".xlsx", ".txt")  # the files that count as tables in a folder
 _OTHER_FILES = {
@@ -68,7 +68,10 @@ class Table:
 
     def is_ragged(self, row: Row) -> bool:
         """Whether a line has more cells than the header and most others, as when a sentence holds the separator."""
-        return isinstance(self.format, Delimited) and len(row.cells) > self._usual_width < row.width()
+        width = self._usual_width
+        if not isinstance(self.format, Delimited) or len(row.cells) <= width:
+            return False
+        return row.width() > width or (row.width() == width and self._may_end_blank)
 
     def error(self, message: str, row: Row) -> UserError:
         return UserError(message, f"{self.path}, {self.format.unit} {row.line}")
@@ -77,6 +80,11 @@ class Table:
     def _usual_width(self) -> int:
         ((usual, _),) = Counter(len(row.cells) for row in self.head).most_common(1)
         return max(usual, len(self.header or ()))
+
+    @cached_property
+    def _may_end_blank(self) -> bool:
+        """If not, an empty cell after a full row is only a stray separator."""
+        return any(len(row.cells) == self._usual_width > row.width() for row in self.head)
 
 
 def read_table(

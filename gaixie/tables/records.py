@@ -9,6 +9,7 @@ from typing import Any
 
 from gaixie.errors import UserError
 from gaixie.files import suffix
+from gaixie.tables.headers import roles_of
 from gaixie.tables.rows import Cells, Changes, Format, Row
 
 _RASA = "rasa_nlu_data"
@@ -54,11 +55,14 @@ class Records(Format):
 
 
 class JsonLines(Records):
-    suffixes, unit = (".jsonl", ".ndjson"), "line"
+    suffixes: tuple[str, ...] = (".jsonl", ".ndjson")
+    unit = "line"
 
     def __init__(self, lines: list[str], path: Path) -> None:
         super().__init__(_parse(text, path, line) if text.strip() else None for line, text in enumerate(lines, 1))
-        if suffix(path) == ".json":
+        if not all(isinstance(record, dict | None) for record in self._records):
+            self.suffixes = ()  # written as a new table, with an object for each row
+        elif suffix(path) == ".json":
             self.suffixes = (".json", *self.suffixes)
 
     def rewrite(self, changes: Changes) -> bytes:
@@ -85,20 +89,21 @@ class JsonDocument(Records):
 
 def read_json(lines: list[str], path: Path) -> Records:
     """Several lines are JSON Lines if the first is a whole value. One line is, unless it holds a list of records."""
-    filled = [line for line in lines if line.strip()]
-    if len(filled) == 1:
-        value = _parse(filled[0], path, lines.index(filled[0]) + 1)
-        is_named = suffix(path) in JsonLines.suffixes
-        if isinstance(value, dict):
-            is_record = any(isinstance(cell, str) for key, cell in value.items() if key != "version")
-        else:
-            is_record = suffix(path) != ".json" and isinstance(value, list) and dict not in map(type, value)
-        return JsonLines(lines, path) if is_named or is_record else JsonDocument(value, path)
+    first, *others = (line for line in lines if line.strip())
     try:
-        json.loads(filled[0])
+        value = json.loads(first)
     except (ValueError, RecursionError):
-        return JsonDocument(_parse("\n".join(lines), path, 1), path)
-    return JsonLines(lines, path)
+        pass
+    else:
+        if others or suffix(path) in JsonLines.suffixes or _is_record(value, path):
+            return JsonLines(lines, path)
+    return JsonDocument(_parse("\n".join(lines), path, 1), path)
+
+
+def _is_record(value: Any, path: Path) -> bool:
+    if suffix(path) != ".json":
+        return isinstance(value, list | dict) and str in map(type, value.values() if isinstance(value, dict) else value)
+    return isinstance(value, dict) and (_array_in(value) is None or "sentence" in set().union(*roles_of(list(value))))
 
 
 def _is_nan(cell: Any) -> bool:

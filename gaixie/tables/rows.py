@@ -87,6 +87,14 @@ class Format:
         raise NotImplementedError
 
 
+class SeveralSheets(UserError):
+    """The user must choose among `titles`."""
+
+    def __init__(self, titles: list[str], path: Path) -> None:
+        super().__init__(f"has data on several sheets ({', '.join(titles)}); choose one with --sheet", path)
+        self.titles = titles
+
+
 def texts(cells: Iterable[Any]) -> list[str]:
     """The cells that are not empty, as text."""
     return [text for cell in cells if cell is not None and (text := str(cell).strip(BLANKS))]

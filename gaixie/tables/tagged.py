@@ -43,7 +43,7 @@ class Tagged(Format):
         insertions: dict[int, list[str]] = {}
         for sentence in self._sentences:
             for cells in changes.copies.get(sentence.row.line, ()):
-                lines = self._tagged(sentence, cells[0], cells.get(2, []))
+                lines = self._tagged(sentence, cells[0], cells.get(2, sentence.row.cell(2)))
                 insertions.setdefault(sentence.row.line, []).extend(["", *sentence.heading, *lines])
         return with_insertions(self._lines, insertions)
 

@@ -19,7 +19,7 @@ from openpyxl.utils.escape import unescape
 from gaixie.errors import UserError
 from gaixie.files import suffix
 from gaixie.tables.headers import roles_of
-from gaixie.tables.rows import Changes, Format, Row
+from gaixie.tables.rows import Changes, Format, Row, SeveralSheets
 from gaixie.tables.worksheet import Worksheet, vertical_merges
 
 MAX_UNPACKED = 500_000_000  # bytes
@@ -96,14 +96,6 @@ class Workbook(Format):
         (link,) = etree.fromstring(book).xpath("//*[local-name()='sheet'][@name=$t]/@*[local-name()='id']", t=title)
         (target,) = etree.fromstring(links).xpath("*[@Id=$link]/@Target", link=link)
         return str(posixpath.normpath(posixpath.join("/xl", target))).lstrip("/")
-
-
-class SeveralSheets(UserError):
-    """The user must choose among `titles`."""
-
-    def __init__(self, titles: list[str], path: Path) -> None:
-        super().__init__(f"has data on several sheets ({', '.join(titles)}); choose one with --sheet", path)
-        self.titles = titles
 
 
 @contextmanager

@@ -25,6 +25,7 @@ _MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 # Formulas, pictures, notes and table objects, and rules that name a cell: all would point astray if rows moved.
 _BY_POSITION = re.compile(rb'<(?:\w+:)?(?:(?:f|drawing|legacyDrawing|tablePart)[ />]|formula\d?>[^<"]*[A-Z]\$?\d)')
 _RANGE = re.compile(r"([A-Z]+)(\d+)(?::([A-Z]+)(\d+))?")
+_RANGES = "*[local-name() != 'sheetData' and local-name() != 'sheetViews']/descendant-or-self::*[@ref or @sqref]"
 _Element = Any
 
 
@@ -42,12 +43,12 @@ class Worksheet:
         """Copies go below their rows. Where a row cannot move without harm, they all go below the last one."""
         for line, cells in changes.cells.items():
             self._fill(line, cells)
-        written = {column + 1 for copies in changes.copies.values() for cells in copies for column in cells}
-        pinned |= self._is_pinned or any(merge.min_col in written for merge in self._merges)
+        written = {column for copies in changes.copies.values() for cells in copies for column in cells}
         last = max(line for line, row in self._rows.items() if any(map(len, row)))
         last = max([last, *(merge.max_row for merge in self._merges if merge.min_row <= last)])
         merged = self._merged_cells(sorted(changes.copies))
-        below = defaultdict(list)
+        pinned |= self._is_pinned or any(written & columns.keys() for columns in merged.values())
+        below: dict[int, list[tuple[int, _Element]]] = defaultdict(list)
         for line, copies in sorted(changes.copies.items()):
             below[last if pinned else line] += [(line, self._copy(line, merged[line], cells)) for cells in copies]
         self._insert(below, stretch=not pinned)
@@ -74,6 +75,7 @@ class Worksheet:
         row = deepcopy(self._rows[line])
         self._store(row, _cells(row) | {column: deepcopy(cell) for column, cell in merged.items()}, values)
         etree.strip_elements(row, "{*}f")
+        etree.strip_attributes(row, "cm")  # marks an array formula
         return row
 
     def _store(self, row: _Element, cells: dict[int, _Element], values: Cells) -> None:
@@ -115,7 +117,7 @@ class Worksheet:
         if max(placed) > MAX_ROWS:
             raise UserError(f"would outgrow a worksheet's {MAX_ROWS:,} rows; lower -n, or write .csv", self._path)
 
-        for element in self._root.xpath("*[local-name() != 'sheetData']/descendant-or-self::*[@ref or @sqref]"):
+        for element in self._root.xpath(_RANGES):
             name = "ref" if element.get("ref") else "sqref"
             lines = {int(line) for line in re.findall(r"\d+", element.get(name))}
             if etree.QName(element).localname in ("hyperlink", "mergeCell") and len(lines) == 1:

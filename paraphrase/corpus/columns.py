@@ -54,7 +54,8 @@ def similar_columns(table: Table) -> list[int]:
     named, titled = table.named("similar"), [column for column, name in enumerate(table.header or ()) if name]
     if not named or named[-1] != titled[-1] or holds_lists(table, named[-1]):
         return named
-    return named + [column for column in range(named[-1] + 1, table.width) if table.values(column)]
+    is_spread = 4 * len(table.values(named[-1] + 1)) >= len(table.head)  # else a stray separator made the cell
+    return named + [column for column in range(named[-1] + 1, table.width) if is_spread and table.values(column)]
 
 
 def find_text(table: Table, label: int | None = None, flag: str = "--text-column") -> int:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gaixie.errors import UserError
 from gaixie.files import read_lines, suffix, visible_files
-from gaixie.tables import SUFFIXES, Row, Table, read_table, texts
+from gaixie.tables import SUFFIXES, Row, SeveralSheets, Table, read_table, texts
 from paraphrase.corpus import columns
 from paraphrase.corpus.questions import read_questions
 from paraphrase.corpus.recipe import Recipe
@@ -32,7 +32,10 @@ def read_examples(path: Path, recipe: Recipe) -> Iterator[Example]:
     if path.suffix.lower() == ".src":
         return _aligned_lines(path, recipe.encoding)
     text, label = recipe.text_column, recipe.label_column
-    table = read_table(path, recipe.encoding, (text, label))
+    try:
+        table = read_table(path, recipe.encoding, (text, label))
+    except SeveralSheets as error:
+        raise UserError(f"has several sheets ({', '.join(error.titles)}); save one as its own file", path) from None
     if text and label:
         return _intents(table, columns.faq_columns(table, text, label))
     verdict = table.column(label) if label else columns.find_verdict(table)
@@ -97,7 +100,7 @@ def _aligned_lines(source: Path, encoding: str | None) -> Iterator[Example]:
 def _intents(table: Table, found: columns.Columns) -> Iterator[Example]:
     if found.label is None and not found.similar:
         raise UserError("has no intents to say which sentences mean the same; give pairs or groups", table.path)
-    groups = defaultdict(list)
+    groups: dict[str, list[str]] = defaultdict(list)
     for question in read_questions(table, table.rows, found):
         if question.intent:
             groups[question.intent] += question.texts

@@ -25,6 +25,7 @@ class Wordings:
         found = Counter(separator for sample in samples for separator in self._pattern.findall(sample))
         self.separator: str | None = max(found, key=found.__getitem__, default=None)  # the commonest
         self.has_arrays = any(isinstance(row.cell(column), list) for row in table.head for column in columns)
+        self.has_one_a_row = len(columns) == 1 and not found and not self.has_arrays
 
     def split(self, cell: Any) -> list[str]:
         array = as_json(cell)
@@ -41,7 +42,7 @@ class Wordings:
         return separator.join(texts([old.removesuffix(separator), *new]))
 
     def would_split(self, text: str) -> bool:
-        return not self.has_arrays and self._pattern.search(text) is not None
+        return not self.has_arrays and bool(self._pattern.search(text) or _STRONG.search(text))
 
 
 def holds_lists(table: Table, column: int) -> bool:

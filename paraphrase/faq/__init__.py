@@ -17,5 +17,5 @@ conflicts.find_conflicts(faq.questions, judge)    # .duplicates and .conflicts
 accuracy.compare(before, after, test)             # a classifier's accuracy without and with the added rows
 ```
 
-A workbook with several sheets of questions raises `gaixie.tables.workbook.SeveralSheets`, which lists their `titles`.
+A workbook with several sheets of questions raises `gaixie.tables.SeveralSheets`, which lists their `titles`.
 """

@@ -1,7 +1,6 @@
 """A FAQ file: its questions, and the same file with more wordings of them."""
 
 import io
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count, islice
@@ -12,9 +11,11 @@ from gaixie.errors import UserError
 from gaixie.files import StrPath, suffix
 from gaixie.tables import Row, Table, read_table
 from gaixie.tables.rows import Cells, Changes
+from gaixie.tables.workbook import Workbook
 from paraphrase.corpus import slots
+from paraphrase.corpus.annotations import Annotations
 from paraphrase.corpus.columns import faq_columns
-from paraphrase.corpus.questions import Question, annotation_columns, indentation, read_questions
+from paraphrase.corpus.questions import Question, read_questions
 from paraphrase.corpus.wordings import Wordings
 from paraphrase.faq.writing import Sheet, check_fits, writer_for
 
@@ -64,11 +65,11 @@ class Faq:
             raise UserError(
                 f"has no questions in column {self.names[text]}; name another with --text-column", table.path
             )
-        self._wordings, self._slot_columns = Wordings(table, similar), table.named("slots")
-        self._marks = self._find_added()
+        self._wordings, self._annotations = Wordings(table, similar), Annotations(table, text)
+        self._marks, self._is_workbook = self._find_added(), isinstance(table.format, Workbook)
         # In a table with one 相似问 a row, and the standard question repeated, new ones get rows too.
-        is_single = len(similar) == 1 and not self._wordings.separator and not self._wordings.has_arrays
-        self.adds_rows = not similar or (is_single and any(len(one.wordings) > 1 for one in self.questions))
+        has_repeats = any(len(question.wordings) > 1 for question in self.questions)
+        self.adds_rows = not similar or (self._wordings.has_one_a_row and has_repeats)
 
     @property
     def suffix(self) -> str:
@@ -82,6 +83,8 @@ class Faq:
         question = self.questions[number]
         if not text.strip() or not text.replace("\u3000", " ").isprintable():
             return "it is empty, or holds a line break or a control character"
+        if slots.unmarked(text)[1]:
+            return "it holds the markup of a slot"
         if slots.place(question.text, question.slots, text) is None:
             return f"it does not hold each slot as the question does: {', '.join(question.values)}"
         if self.columns.similar and self._wordings.would_split(text):
@@ -143,35 +146,32 @@ class Faq:
         columns = {str(name).rstrip("_0123456789"): column for column, name in enumerate(self.names)}
         if "source_text" not in columns or columns.get("score") != columns["source_text"] + 1:
             return {name: column for name, column in columns.items() if name == "from_logs"}
-        texts = Counter(question.text for question in self.questions)
+        texts = {question.text for question in self.questions}
         for number, question in enumerate(self.questions):
             source = self.rows[question.line].text(columns["source_text"])
-            if texts[source] and source != question.text:
+            if source in texts and source != question.text:
                 self.questions[number] = replace(question, is_added=True)
         sources = {row.text(columns["source_text"]) for row in self.rows.values()} - {""}
-        if sources and not sources & texts.keys():
+        if sources and not sources & texts:
             return {}  # the user's own columns of those names
         ours = range(columns["source_text"], columns["score"] + 2)
         return {name: columns[name] for name in ("source_text", "score", "origin") if columns.get(name) in ours}
 
     def _mark_columns(self, changes: Changes, *, has_logs: bool) -> dict[str, int]:
         """Files that other programs import get no column but the one that marks real lines."""
-        is_headless_sheet = self.table.header is None and self.table.format.unit == "row"
+        is_headless_sheet = self.table.header is None and self._is_workbook
         is_plain = not (self.columns.similar or self.table.format.has_schema or is_headless_sheet)
         wanted = ["source_text", "score"] * is_plain + ["origin" if self.adds_rows else "from_logs"] * has_logs
         return self._marks | {name: _add_name(changes.names, name) for name in wanted if name not in self._marks}
 
     def _new_row(self, question: Question, row: Row, addition: Addition, marks: dict[str, int]) -> Cells:
         placed = _placed(question, addition.text)
-        cells: Cells = {(self.columns.similar or self.columns)[0]: slots.marked(addition.text, placed)}
-        if not all(slot.markup for slot in placed):
-            source, skipped = str(row.cell(self.columns.text)), indentation(row, self.columns.text)
-            starts = {
-                slots.Slot(old.start + skipped, old.end + skipped): new.start
-                for old, new in zip(question.slots, placed, strict=True)
-            }
-            for column in annotation_columns(row, self.columns, self._slot_columns):
-                cells[column] = slots.moved(row.cell(column), source, addition.text, starts)
+        cells: Cells = {next(iter(self.columns.similar), self.columns.text): slots.marked(addition.text, placed)}
+        if not self.columns.similar:
+            cells |= self._annotations.moved(row, addition.text, question.slots, placed)
+        elif not row.text(self.columns.text):  # the new row may not come to stand below its question
+            cells[self.columns.text] = slots.marked(question.text, question.slots)
+            cells |= {} if self.label is None else {self.label: question.intent}
         values = {"source_text": question.text, "score": addition.score, "origin": addition.origin}
         if "source_text" not in marks:
             values = {"origin": LOG} if addition.origin == LOG else {}
@@ -181,7 +181,7 @@ class Faq:
         self, question: Question, row: Row, added: Sequence[Addition], marks: dict[str, int], changes: Changes
     ) -> Cells:
         texts = [slots.marked(one.text, _placed(question, one.text)) for one in added]
-        default = "\n" if self.table.format.unit == "row" else "|"
+        default = "\n" if self._is_workbook else "|"
         similar = list(self.columns.similar)
         if len(similar) == 1:
             cells = {similar[0]: self._wordings.extended(row.cell(similar[0]), texts, default)}

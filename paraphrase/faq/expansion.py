@@ -134,7 +134,8 @@ class Expansion:
         ):
             intent = self.questions[offer[0]].intent
             own = max((cosine for number, _, cosine in near if self.questions[number].intent == intent), default=0)
-            least = max(_NEAR, _SHARE_OF_BEST * own) if self._judge else own + 1e-5
+            floor = 0 if offer[1].origin == LOG else _NEAR  # real lines are spelt less like any question
+            least = max(floor, _SHARE_OF_BEST * own) if self._judge else own + 1e-5
             others = [(self.questions[at].intent, text) for at, text, cosine in near if cosine >= least]
             suspects += [(offer, *other) for other in [one for one in others if one[0] != intent][:_RIVALS]]
         if self._judge:

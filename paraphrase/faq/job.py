@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gaixie.storage import atomic_file
-from gaixie.tables import Row, Table, read_table
-from gaixie.tables.workbook import SeveralSheets
+from gaixie.tables import Row, SeveralSheets, Table, read_table
 from paraphrase.corpus.questions import warn
 from paraphrase.corpus.slots import unmarked
 from paraphrase.corpus.wordings import Wordings

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gaixie.errors import UserError
 from gaixie.progress import progress
 from gaixie.tables import has_han, read_table
+from gaixie.tables.headers import bare
 from paraphrase.corpus.columns import find_text
 from paraphrase.faq.document import LOG, Addition
 from paraphrase.faq.expansion import Expansion, Known
@@ -18,7 +19,6 @@ from paraphrase.faq.meaning import Judge
 from paraphrase.faq.privacy import is_personal
 from paraphrase.language.normal_forms import core, simplified
 from paraphrase.language.retrieval import Index
-from paraphrase.language.words import pattern
 
 MAX_LINES = 2_000_000
 BUDGET = 10_000  # pairs to score for additions; the gaps take at most a tenth more
@@ -26,10 +26,11 @@ MOST_ADDED, MOST_TRIED = 20, 100  # lines for one question
 GAPS = 20
 
 _LONGEST = 60  # characters in a line that can be one question
-_NEAR, _INTENTS_TRIED = 0.15, 2  # a line is tried on this many questions, if its cosine with them is this high
+_NEAR, _INTENTS_TRIED = 0.08, 2  # a line is tried on this many questions, if its cosine with them is this high
 _ROUND = 200  # pairs scored between two looks at the budget
 _LEADERS, _ALIKE, _GROUPS_TRIED = 3000, 0.45, 150
-_LABEL = pattern("labels.marker")
+_MESSAGES = ("内容", "消息", "消息内容", "聊天内容", "content", "message", "msg")  # names of a log's column
+_SPEAKER = re.compile(r"^\s*[^\d\s:：，,？?。][^\s:：，,？?。]{0,11}(?:(?<!\d)[:：]|[:：](?!\d))")
 _AGENT = re.compile(r"\s*(客服|机器人|卖家|商家|坐席|答|(?i:a|agent|bot|assistant))\d*\s*([:：]|$)")
 _TIME = re.compile(r"^\s*\[?(\d{4}[-/]\d\d?[-/]\d\d?[ T]?)?\d\d?:\d\d(:\d\d)?\]?\s+")
 
@@ -43,7 +44,8 @@ class Gap(NamedTuple):
 
 def read_log(path: Path, column: str | None = None, encoding: str | None = None) -> Iterator[str]:
     """Plain lines, or a table's column of messages. Rows whose speaker is the agent are left out."""
-    table = read_table(path, encoding, [column])
+    table = read_table(path, encoding, [column, *_MESSAGES])
+    column = column or next((name for name in table.header or () if bare(str(name)) in _MESSAGES), None)
     at = table.column(column) if column else find_text(table, flag="--log-column")
     for number, row in enumerate(table.rows):
         if number == MAX_LINES:
@@ -68,9 +70,8 @@ def _usable(lines: Iterable[str]) -> dict[str, int]:
     """Each distinct message in its commonest spelling, with its count, commonest first."""
     spellings, counts = dict[str, str](), Counter[str]()
     for given, times in Counter(_TIME.sub("", line) for line in lines if len(line) <= 2 * _LONGEST).most_common():
-        label = _LABEL.match(given)
-        line = " ".join(given[label.end() if label else 0 :].split())
-        if len(line) <= _LONGEST and has_han(line) and not _AGENT.match(given) and not is_personal(line):
+        line = " ".join(_SPEAKER.sub("", given).split())
+        if len(line) <= _LONGEST and has_han(line) and not _AGENT.match(given) and not is_personal(given):
             counts[spellings.setdefault(core(simplified(line)), line)] += times
     return {line: times for line, times in counts.most_common() if len(core(line)) > 1}
 
@@ -127,8 +128,8 @@ def _groups(counts: dict[str, int]) -> Iterator[Gap]:
     """Groups of lines around the commonest ones, largest first. A line that came once, alone, is no group."""
     lines, members = list(counts), defaultdict(list)
     for line, near in zip(lines, Index(lines[:_LEADERS]).nearest(lines, 5, _ALIKE), strict=True):
-        for leader, _ in near:
-            members[lines[leader]].append(line)
+        for at, _ in near:
+            members[lines[at]].append(line)
     taken = set[str]()
     for leader in sorted(members, key=lambda leader: (-sum(map(counts.__getitem__, members[leader])), -counts[leader])):
         group = [line for line in dict.fromkeys([leader, *members[leader]]) if line not in taken]

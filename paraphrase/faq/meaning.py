@@ -1,6 +1,7 @@
 """Whether two real sentences mean the same: cheap checks of their facts first, and then the scorer."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from paraphrase.language.normal_forms import core, key, simplified
 
 Pair = tuple[str, str]
 _NUMBER, _LATIN = re.compile(r"\d+"), re.compile(r"[a-z]+")
+_ONE_WORD = 4  # characters that only one of two sentences has, if a word of two took another's place
 
 
 @dataclass
@@ -45,11 +47,11 @@ def identity(text: str) -> tuple[str, bool]:
 
 
 def may_agree(one: str, other: str) -> bool:
-    """False where the facts differ: other numbers, other Latin words, or an opposite in the place of a word."""
-    one, other = key(simplified(one)), key(simplified(other))
+    """False where the facts differ: numbers, Latin words, asking why, or an opposite in the place of one word."""
+    one, other = (unicodedata.normalize("NFKC", simplified(text)).lower() for text in (one, other))
     for pattern in (_NUMBER, _LATIN):
         first, second = set(pattern.findall(one)), set(pattern.findall(other))
         if first and second and first != second:
             return False
-    differing = set(one) ^ set(other)
-    return not (len(differing) <= 4 and grammar.are_opposed(one, other))
+    is_opposite = len(set(key(one)) ^ set(key(other))) <= _ONE_WORD and grammar.are_opposed(one, other)
+    return not is_opposite and grammar.asks_why(one) == grammar.asks_why(other)

@@ -10,7 +10,7 @@ _NUMBER = f"(?:{_DIGIT}|十)+"
 _PERSONAL = re.compile(
     rf"""(?x)
     \d{{5}} | (?:{_DIGIT}[\W_]{{0,2}}){{7}} | \d[*x×]{{2}} | [*x×]{{2}}\d  # long numbers, masked or not
-    | (?=[a-z_-]*\d)(?=[\d_-]*[a-z])(?!(?:iphone|ipad|mate|nova|redmi|windows|office)\d)[a-z\d_-]{{7}}  # codes
+    | (?=[\d_-]*[a-z])(?=(?:[a-z_-]*\d){{3}})[a-z\d_-]{{7}}  # codes
     | (?:单|尾|卡|账|帐|编|证|工|学|手机|电话|微信|qq|验证|取件)[号码]+[是为:\s#]*[a-z\d]{{3}}
     | (?:订单|电话|手机|微信|qq|vx|wx)[是为:\s#]+[a-z\d]{{4}} | 订单\d{{3}}
     | \w@\w | https?:// | www\.

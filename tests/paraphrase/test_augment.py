@@ -4,7 +4,6 @@ import csv
 import datetime
 import gzip
 import json
-import math
 import os
 import random
 import signal
@@ -16,12 +15,14 @@ from types import SimpleNamespace
 import pytest
 from openpyxl import Workbook, load_workbook
 
-from embedding import UserError
+from gaixie.errors import UserError
 from gaixie.storage import writer_lock
 from gaixie.tables import read_table
-from paraphrase.faq import expansion, job, questions, writing
-from paraphrase.faq.nearness import LabelledRows
-from paraphrase.results import Paraphrase
+from paraphrase.corpus.questions import Question
+from paraphrase.faq.document import Addition, open_faq
+from paraphrase.faq.expansion import Expansion
+from paraphrase.faq.meaning import Judge
+from paraphrase.results import Candidate
 
 ROWS = [
     ["id", "问题", "意图", "答案"],
@@ -41,8 +42,8 @@ CLEAN = "".join(",".join(row) + "\n" for row in ROWS)
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@A1", '=HYPERLINK("x","y")', "＝1+1", "#N/A"]
 
 
-def reword(texts, **_):
-    return [[Paraphrase(text.replace("怎么", "如何"), -0.5)] * ("怎么" in text) for text in texts]
+def reword(texts, *_):
+    return [[Candidate(text.replace("怎么", "如何"), "gru", -0.5)] * ("怎么" in text) for text in texts]
 
 
 def cells(path):
@@ -66,10 +67,11 @@ def save(path, rows):
 
 @pytest.fixture
 def augment(paraphrase, monkeypatch, tmp_path):
-    monkeypatch.setattr("paraphrase.cli.augmenting.load_paraphraser", lambda _: SimpleNamespace(generate=reword))
+    stand_in = SimpleNamespace(pipeline=SimpleNamespace(stream=reword))
+    monkeypatch.setattr("paraphrase.cli.augmenting.load_paraphraser", lambda *_: stand_in)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "faq.csv").write_text(CLEAN, "utf-8")
-    return lambda *arguments, **options: paraphrase("augment", *arguments, **options)
+    return lambda *arguments, **options: paraphrase("augment", *arguments, "--fast", **options)
 
 
 @pytest.mark.parametrize("source", ["csv", "tsv", "jsonl", "xlsx"])
@@ -120,7 +122,7 @@ def test_values_keep_their_types(augment, tmp_path):
     save(tmp_path / "in.jsonl", [["text", "id", "tags", "note"], ["怎么退款", 10**18 + 1, ["a"], "\x0b"]])
     augment("in.jsonl", "-o", "out.jsonl")
     assert json.loads((tmp_path / "out.jsonl").read_bytes().splitlines()[1])["tags"] == ["a"]
-    augment("in.jsonl", "-o", "out.xlsx")
+    augment("in.jsonl", "-o", "out.xlsx", "--overwrite")
     assert list(load_workbook("out.xlsx").active.values)[1][1:3] == ("1000000000000000001", '["a"]')
 
 
@@ -165,14 +167,14 @@ def test_awkward_cells_survive_however_late_they_come(augment, tmp_path, ending)
 )
 def test_columns_are_found(tmp_path, content, flags, found):
     (tmp_path / "in.tsv").write_text(content, "utf-8")
-    table = questions.read_questions(tmp_path / "in.tsv", *flags)
-    assert (table.text, table.label) == found
+    faq = open_faq(tmp_path / "in.tsv", **dict(zip(["text_column", "label_column"], flags, strict=False)))
+    assert faq.columns[:2] == found
 
 
 @pytest.mark.parametrize(
     ("content", "flags", "message"),
     [
-        ("标准问题\t相似问题\n怎么退款\t如何退款\n", [], "标准问题, 相似问题 with --text-column"),
+        ("问题一\t问题二\n怎么退款\t如何退款\n", [], "问题一, 问题二 with --text-column"),
         ("怎么申请退款\t在订单页面点击退款按钮，三天之内就会到账\n", [], "--text-column"),
         ("问题\t意图\t分类\n怎么退款\t退款\t售后\n", [], "意图, 分类 with --label-column"),
         ("问题\t意图\n", [], "no rows"),
@@ -184,8 +186,11 @@ def test_columns_are_found(tmp_path, content, flags, found):
         (CLEAN, ["-o", "out.xls"], "names no table format"),
         (CLEAN, ["--exclude", "missing.txt"], "no such file"),
         (CLEAN + f"1,怎么退,退款,{'长' * 40_000}\n", ["-o", "out.xlsx"], "32,767 characters"),
+        (CLEAN, ["--dropped", "out.csv"], "name two files"),
+        (CLEAN, ["--dropped", "why.doc"], "names no table format"),
+        (CLEAN, ["--sheet", "1"], "not a workbook"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_mistakes_are_named(augment, tmp_path, content, flags, message):
     (tmp_path / "in.txt").write_text(content, "utf-8")
@@ -193,10 +198,10 @@ def test_mistakes_are_named(augment, tmp_path, content, flags, message):
     assert not list(tmp_path.glob("*out*"))
 
 
-def test_row_limits(augment, monkeypatch):
-    monkeypatch.setattr(writing, "_SHEET_ROWS", 10)
-    assert "lower -n" in augment("faq.csv", "-o", "out.xlsx", status=2).err
-    monkeypatch.setattr(questions, "MAX_ROWS", 2)
+def test_row_limits(augment, tmp_path, monkeypatch):
+    (tmp_path / "in.txt").write_text("怎么退款\n" * 10_400, "utf-8")
+    assert "lower -n" in augment("in.txt", "-o", "out.xlsx", "-n", 100, status=2).err
+    monkeypatch.setattr("paraphrase.faq.document.MAX_ROWS", 2)
     assert "over 2 rows" in augment("faq.csv", "-o", "out.csv", status=2).err
 
 
@@ -208,21 +213,18 @@ def test_long_and_unlabelled_rows_are_kept_and_reported(augment, tmp_path):
     assert [row[1] for row in cells(tmp_path / "out.csv")[-3:]] == ["怎么" * 101, "怎么开发票", "如何开发票"]
 
 
-def test_results_are_sifted_and_counted(monkeypatch):
-    monkeypatch.setattr(expansion, "_ROWS_AT_ONCE", 2)
+def test_results_are_sifted_and_counted():
     offers = {
         "怎么申请退款": ["退款多久到账呢？", "如何申请退款", "咋申请退款", "怎么申请修改密码"],
         "退款多久到账": [],
         "怎样申请退款": ["如何申请退款啊"],
         "怎么修改密码": ["如何修改密码"],
     }
-    result = expansion.expand(
-        list(offers),
-        ["退款", "退款", "退款", "密码"],
-        lambda texts: [[Paraphrase(offer, -1) for offer in offers[text]] for text in texts],
-        ["咋 申请退款！"],
-    )
-    assert [[added.text for added in row] for row in result.added] == [["如何申请退款"], [], [], ["如何修改密码"]]
+    labels = ["退款", "退款", "退款", "密码"]
+    result = Expansion(list(map(Question, offers, labels)), excluded=["咋 申请退款！"])
+    result.reword(lambda texts, _: [[Candidate(offer, "gru", -1) for offer in offers[text]] for text in texts])
+    added = {number: [one.text for one in some] for number, some in result.added.items()}
+    assert added == {0: ["如何申请退款"], 3: ["如何修改密码"]}
     assert [line.split() for line in result.summary().splitlines()] == [
         ["rows", "added", "repeated", "off-label", "excluded", "label"],
         ["3", "1", "2", "1", "1", "退款"],
@@ -238,40 +240,33 @@ def test_a_test_set_of_any_shape_is_excluded(augment, tmp_path, content):
     assert cells(tmp_path / "out.csv") == EXPECTED[:2] + EXPECTED[3:]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_the_index_agrees_with_comparing_every_row(seed):
-    rng = random.Random(seed)
-    rows = ["".join(rng.choices("怎么退款密码改申请a𠀀", k=rng.randint(0, 8))) for _ in range(100)]
-    labels = rng.choices("abcdefg", k=len(rows))
-    sources = rng.choices(range(len(rows)), k=200)
-    texts = [rows[source][rng.randint(0, 3) :] + rng.choice(["", "新", *rows]) for source in sources]
+def test_the_scorer_decides_what_is_off_label_and_sees_only_near_results():
+    asked = []
 
-    def grams(text):
-        return {*text, *(text[at : at + 2] for at in range(len(text) - 1))}
+    def score(pairs):
+        asked.extend(pairs)
+        return [float(set(pair) == {"会员怎么退订", "怎么退订我的会员"}) for pair in pairs]
 
-    sets = [grams(row) for row in rows]
-    holders = Counter(gram for row in sets for gram in row)
-
-    def mass(features):
-        return sum((1 + math.log((1 + len(rows)) / (1 + holders[gram]))) ** 2 for gram in features)
-
-    norms = [mass(row) ** 0.5 or 1 for row in sets]
-
-    def is_stray(text, source):
-        best = Counter()
-        for row, norm, label in zip(sets, norms, labels, strict=True):
-            best[label] = max(best[label], mass(row & text) / norm)
-        return max(best.values()) > best[labels[source]] + 1e-5
-
-    expected = list(map(is_stray, map(grams, texts), sources))
-    assert 0 < sum(expected) < len(expected)
-    assert LabelledRows(rows, labels).strays(texts, sources).tolist() == expected
+    questions = [Question("怎么取消订单", "订单"), Question("会员怎么退订", "会员"), Question("续费要多少钱", "续费")]
+    offers = [(0, "怎么退订我的会员"), (2, "会员怎么续费"), (0, "如何取消订单")]
+    outcomes = Expansion(questions, Judge(score, 0.5)).offer([(at, Addition(text)) for at, text in offers])
+    assert [one and one.reason for one in outcomes] == ["it means 会员怎么退订, of 会员", None, None]
+    assert "如何取消订单" not in {text for pair in asked for text in pair}
 
 
-def test_rows_without_a_word_and_no_results_at_all():
-    index = LabelledRows(["", ""], ["a", "b"])
-    assert index.strays(["退款"], [0]).tolist() == [False]
-    assert index.strays([], []).tolist() == []
+def test_dropped_results_are_listed_with_their_reasons(augment, tmp_path):
+    (tmp_path / "test.txt").write_text("如何申请退款\n", "utf-8")
+    augment("faq.csv", "-o", "out.csv", "--exclude", "test.txt", "--dropped", "dropped.csv")
+    assert cells(tmp_path / "dropped.csv") == [
+        ["text", "source_text", "intent", "origin", "dropped_as", "reason"],
+        ["如何申请退款", "怎么申请退款", "退款", "gru", "excluded", "it is in an --exclude file"],
+    ]
+
+
+def test_expanding_an_output_again_keeps_its_columns_and_does_not_reword_added_rows(augment, tmp_path):
+    save(tmp_path / "in.csv", [*EXPECTED, ["009", "密码怎么改", "密码", "", "怎么修改密码", "-1"]])
+    augment("in.csv", "-o", "out.csv")
+    assert cells(tmp_path / "out.csv") == cells(tmp_path / "in.csv")
 
 
 def test_inputs_are_never_replaced(augment, tmp_path):
@@ -279,16 +274,20 @@ def test_inputs_are_never_replaced(augment, tmp_path):
     os.link("faq.csv", "hard.csv")
     (tmp_path / "test.txt").write_text("你好\n", "utf-8")
     for output in ("faq.csv", "link.csv", "hard.csv", "test.txt", "new/../faq.csv"):
-        assert "is an input" in augment("faq.csv", "-o", output, "--exclude", "test.txt", "--overwrite", status=2).err
+        assert (
+            "both an input and the output"
+            in augment("faq.csv", "-o", output, "--exclude", "test.txt", "--overwrite", status=2).err
+        )
     assert (tmp_path / "faq.csv").read_text("utf-8") == CLEAN
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.jsonl"])
-def test_only_an_earlier_output_is_replaced_unasked(augment, tmp_path, name):
+def test_no_file_is_replaced_unasked(augment, tmp_path, name):
     save(tmp_path / name, ROWS)
     assert "--overwrite" in augment("faq.csv", "-o", name, status=2).err
+    assert "--overwrite" in augment("faq.csv", "-o", "new.csv", "--dropped", name, status=2).err
     augment("faq.csv", "-o", name, "--overwrite")
-    augment("faq.csv", "-o", name)
+    assert "--overwrite" in augment("faq.csv", "-o", name, status=2).err
     assert cells(tmp_path / name) == EXPECTED
 
 
@@ -299,31 +298,25 @@ def test_a_full_disk_leaves_the_earlier_output(augment, tmp_path, name):
     script = """
 import resource, types
 from paraphrase.cli import augmenting, main
-model = types.SimpleNamespace(generate=lambda texts, **_: [[] for _ in texts])
-augmenting.load_paraphraser = lambda _: model
+pipeline = types.SimpleNamespace(stream=lambda texts, *_: [[] for _ in texts])
+augmenting.load_paraphraser = lambda *_: types.SimpleNamespace(pipeline=pipeline)
 resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 main()
 """
-    run = subprocess.run([sys.executable, "-B", "-c", script, "augment", "faq.csv", "-o", name], stderr=-1, text=True)
+    command = [sys.executable, "-B", "-c", script, "augment", "faq.csv", "-o", name, "--overwrite", "--fast"]
+    run = subprocess.run(command, stderr=-1, text=True)
     assert (run.returncode, "free space" in run.stderr, "Traceback" in run.stderr) == (2, True, False), run.stderr
     assert cells(tmp_path / name) == EXPECTED
     assert sorted(path.name for path in tmp_path.iterdir()) == ["faq.csv", name]
 
 
-def test_a_kill_while_writing_leaves_the_earlier_output(augment, tmp_path):
+def test_a_kill_before_the_end_leaves_the_earlier_output(augment, tmp_path):
     augment("faq.csv", "-o", "out.csv")
-    script = """
-import os, pathlib
-from paraphrase.faq import job
-from paraphrase.faq import questions
-from paraphrase.faq import writing
-writing._WRITERS[".csv"] = lambda sheet, file: (file.write(b"half"), file.flush(), os.kill(os.getpid(), 9))
-table = questions.read_questions(pathlib.Path("faq.csv"), label_column="none")
-job.augment(table, pathlib.Path("out.csv"), lambda texts: [[] for _ in texts], 5)
-"""
-    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    script = "import os; from paraphrase.cli import augmenting as a, main; a.load_paraphraser = lambda *_: "
+    command = [sys.executable, "-c", script + "os.kill(os.getpid(), 9); main()", "augment", "faq.csv"]
+    assert subprocess.run([*command, "-o", "out.csv", "--overwrite"]).returncode == -signal.SIGKILL
     assert cells(tmp_path / "out.csv") == EXPECTED
-    augment("faq.csv", "-o", "out.csv")
+    augment("faq.csv", "-o", "out.csv", "--overwrite")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["faq.csv", "out.csv"]
 
 
@@ -347,18 +340,21 @@ def test_damaged_tables_give_a_result_or_a_message(tmp_path):
             data[at : at + rng.choice([0, 1, 3, 6, 30])] = rng.choice(pieces)
         (path := clean.with_stem("damaged")).write_bytes(data)
         try:
-            table = questions.read_questions(path)
+            faq = open_faq(path)
         except UserError:
             outcomes["refused"] += 1
             continue
-        result = job.augment(table, tmp_path / f"out{rng.choice(list(writing._WRITERS))}", reword, 1)
-        assert sum(counts["rows"] for counts in result.counts.values()) == len(table.rows)
+        expansion = Expansion(faq.questions, refusal=faq.refusal)
+        expansion.reword(reword)
+        assert faq.write(expansion.added, "out" + rng.choice([".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".txt"]))
+        assert expansion.summary().splitlines()[-1].split()[0] == str(len(faq.questions))
         outcomes["expanded"] += 1
     assert outcomes.keys() == {"refused", "expanded"}
 
 
 def test_with_a_real_model(paraphrase, model_dir, tmp_path):
-    paraphrase("augment", save(tmp_path / "in.csv", ROWS), "-o", tmp_path / "out.csv", "--model", model_dir)
+    flags = ["--model", model_dir, "--fast"]
+    paraphrase("augment", save(tmp_path / "in.csv", ROWS), "-o", tmp_path / "out.csv", *flags)
     added = {row[1] for row in cells(tmp_path / "out.csv")[1:] if row[4]}
-    offered = paraphrase("generate", *(row[1] for row in ROWS[1:]), "--model", model_dir, "--format", "tsv").out
+    offered = paraphrase("generate", *(row[1] for row in ROWS[1:]), *flags, "--format", "tsv").out
     assert added and added <= set(offered.split())

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from pathlib import Path
 
 import pytest
 from openpyxl import Workbook
@@ -140,7 +141,33 @@ def test_rows_of_one_intent_are_a_group(read, header, text, label):
     assert groups == [["怎么申请退款", "如何退钱", "我想退款怎么办"], ["订单在哪儿看", "在哪里查看订单"]]
 
 
+CASES = Path(__file__).parents[1] / "cases"
+GROUPS = [
+    ["怎么取消订单", "订单如何取消", "我不想要这单了", "在哪里撤销订单"],
+    ["怎么修改收货地址", "地址填错了怎么办", "如何更换收货地址"],
+    ["怎么开发票", "发票在哪里申请", "如何开具发票"],
+    ["发票抬头可以改吗", "能不能修改发票抬头", "抬头写错了怎么办"],
+]
+
+
+@pytest.mark.parametrize("name", ["hashes.csv", "bars.csv", "newlines.xlsx", "merged.xlsx"])
+def test_each_wording_of_a_faq_joins_its_group(read, name):
+    columns = {"text_column": "问题", "label_column": "意图"} if name == "merged.xlsx" else {}
+    assert read((CASES / name).read_bytes(), name, **columns) == GROUPS
+
+
+def test_wordings_in_columns_or_without_a_header(read):
+    assert read(table(GROUPS, header=["标准问", "相似问1", "相似问2", "相似问3"])) == GROUPS
+    assert read(table([first, "||".join(rest)] for first, *rest in GROUPS)) == GROUPS
+
+
+def test_rasa_gives_its_intents_without_markup(read):
+    groups = read((CASES / "rasa.yml").read_bytes(), "nlu.yml")
+    assert groups[1:] == [["怎么取消周五的订单", "取消订单要手续费吗"]]
+
+
 ANSWERED = [(row[0], answer) for row, answer in zip(ROWS, ANSWERS, strict=False)]
+STATED = [("我要退款", "请问是哪个订单呢"), ("密码忘了", "可以在设置里找回")]  # only the header shows the answers
 REFUSED = {
     "intents": (table(FAQ), "--text-column and --label-column"),
     "named intents": (table(FAQ, header=["text", "intent"]), "--text-column and --label-column"),
@@ -148,6 +175,10 @@ REFUSED = {
     "numbered intents": (table((text, len(text)) for text, _ in FAQ), "looks like labels"),
     "answers": (table(ANSWERED), "labels or answers"),
     "named answers": (table(ANSWERED, header=["问题", "答案"]), "labels or answers"),
+    "Q and A": (table(STATED, header=["Q", "A"]), "labels or answers"),
+    "a chat": (table(STATED, header=["用户咨询", "客服回复"]), "labels or answers"),
+    "HTML": ("<html><table><tr><td>怎么退款<td>如何退款</table>", "is HTML"),
+    "BIO": ("怎\tO\n么\tO\n去\tO\n杭\tB-CITY\n州\tI-CITY\n", "has no intents"),
     "one column": (table([a] for a, _ in PAIRS), "one column"),
     "spaces": (table(PAIRS, " "), "one column"),
     "grades": (table(relabelled(0.4, 4.5)), "column 3 seems to grade"),
