@@ -6,8 +6,8 @@ import sys
 import time
 from pathlib import Path
 
-# Taken before Paddle is imported, which sets OMP_NUM_THREADS=1 and would hold a peer to one core.
-ENVIRONMENT = dict(os.environ)
+# Paddle sets OMP_NUM_THREADS=1 and a shell may pin OpenBLAS to slow code; either would handicap a peer.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("OPENBLAS_", "OMP_", "MKL_"))}
 
 
 def measure(*arguments: str | Path) -> tuple[float, float, str]:

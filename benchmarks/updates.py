@@ -1,6 +1,6 @@
 """Score `embedding update` by the twin test beside gensim, and by thirty updates in a row.
 
-Vectors are trained on the first 80% of the corpus. In the rest, k sightings of each of 300 words are renamed to a
+Vectors are trained on the first 80% of the corpus. In the rest, k occurrences of each of 300 words are renamed to a
 meaningless twin. After an update with every old word frozen, a twin scores if its nearest old word is its original.
 """
 
@@ -13,13 +13,13 @@ from typing import Annotated
 import numpy as np
 from processes import embedding, measure
 from typer import Option
-from word2vec import Data, Threads, load_gensim, prepare, similarity, train_gensim
+from vector_peers import Data, Threads, load_gensim, prepare, similarity, train_gensim
 
 from embedding import WordVectors, update
-from embedding.word2vec.settings import Settings, Thresholds
+from embedding.word2vec.settings import Thresholds
 from gaixie.console import run_script
 
-TWINS, SIGHTINGS, UPDATES = 300, (5, 20), 30
+TWINS, OCCURRENCES, UPDATES = 300, (5, 20), 30
 GENSIM_UPDATE = """
 import sys
 import numpy as np
@@ -35,7 +35,7 @@ model.save(output)
 
 
 def with_twins(lines: list[str], originals: list[str], k: int, seed: int) -> str:
-    """The text in which k random sightings of original number i have become `twin{i}`."""
+    """The text in which k random occurrences of original number i have become `twin{i}`."""
     words, chooser = " \n ".join(lines).split(" "), random.Random(seed)
     places: dict[str, list[int]] = {word: [] for word in originals}
     for at, word in enumerate(words):
@@ -54,13 +54,27 @@ def twin_score(old: WordVectors, new: WordVectors, originals: list[str]) -> floa
     return 100 * float(np.mean(nearest == old.rows(originals)))
 
 
+def train_on_the_start(corpus: Path, folder: Path, threads: int) -> tuple[Counter[str], list[str]]:
+    """Train `old` on `first.txt`, the first 80% of the corpus. Returns that part's counts and the other lines."""
+    lines = corpus.read_text("utf-8").splitlines()
+    cut = len(lines) * 4 // 5
+    (folder / "first.txt").write_text("\n".join(lines[:cut]), "utf-8")
+    embedding("train", folder / "first.txt", "-o", folder / "old", "--threads", threads)
+    embedding("convert", folder / "old", folder / "old.vec")
+    return Counter(word for line in lines[:cut] for word in line.split()), lines[cut:]
+
+
 def twin_test(folder: Path, counts: Counter[str], lines: list[str], threads: int, seed: int, peer: bool) -> None:
     """Print each method's score and whole-process time."""
     later = Counter(word for line in lines for word in line.split())
-    eligible = [w for w, count in counts.items() if len(w) >= 2 and 100 <= count <= 1000 and later[w] >= max(SIGHTINGS)]
-    originals, old = random.Random(seed).sample(eligible, TWINS), WordVectors.load(folder / "old")
+    eligible = [
+        w for w, count in counts.items() if len(w) >= 2 and 100 <= count <= 1000 and later[w] >= max(OCCURRENCES)
+    ]
+    old = WordVectors.load(folder / "old")
+    eligible = [word for word in eligible if word in old]
+    originals = random.Random(seed).sample(eligible, min(TWINS, len(eligible)))
     text, new, cells = folder / "twins.txt", folder / "new", dict[str, list[str]]()
-    for k in SIGHTINGS:
+    for k in OCCURRENCES:
         text.write_text(with_twins(lines, originals, k, seed), "utf-8")
         for name, source in (("gaixie, from its directory", "old"), ("gaixie, from a bare .vec", "old.vec")):
             flags = ["--overwrite", "--fix-count", 0, "--output-count", 5, "--threads", threads]
@@ -71,7 +85,7 @@ def twin_test(folder: Path, counts: Counter[str], lines: list[str], threads: int
             seconds = measure("-c", GENSIM_UPDATE, folder / "peer", text, folder / "peer-new")[0]
             score = twin_score(load_gensim(folder / "peer"), load_gensim(folder / "peer-new"), originals)
             cells.setdefault("gensim, old rows locked", []).append(f"{score:.1f} | {seconds:.1f} s")
-    print("| Twin test |" + "".join(f" k = {k} | Time |" for k in SIGHTINGS) + "\n" + "|---" * 5 + "|")
+    print("| Twin test |" + "".join(f" k = {k} | Time |" for k in OCCURRENCES) + "\n" + "|---" * 5 + "|")
     print("\n".join(f"| {name} | {' | '.join(row)} |" for name, row in cells.items()), end="\n\n", flush=True)
 
 
@@ -100,22 +114,17 @@ def main(
     peer: Annotated[bool, Option(help="Run gensim too, whose first training takes most of the time.")] = True,
     successive: Annotated[bool, Option(help="Run the thirty updates too.")] = True,
     threads: Threads = 2,
-    seed: Annotated[int, Option(help="Seed of the choice of words and sightings.")] = 0,
+    seed: Annotated[int, Option(help="Seed of the choice of words and occurrences.")] = 0,
 ) -> None:
     """Print Markdown tables of both tests."""
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        lines, first = prepare(data, folder).read_text("utf-8").splitlines(), folder / "first.txt"
-        cut = len(lines) * 4 // 5
-        first.write_text("\n".join(lines[:cut]), "utf-8")
-        counts = Counter(word for line in lines[:cut] for word in line.split())
-        embedding("train", first, "-o", folder / "old", "--threads", threads)
-        embedding("convert", folder / "old", folder / "old.vec")
+        counts, lines = train_on_the_start(prepare(data, folder), folder, threads)
         if peer:
-            train_gensim(first, folder / "peer", Settings.dim, False, threads)
-        twin_test(folder, counts, lines[cut:], threads, seed, peer)
+            train_gensim(folder / "first.txt", folder / "peer", threads)
+        twin_test(folder, counts, lines, threads, seed, peer)
         if successive:
-            successive_updates(folder, counts, lines[cut:], data, threads)
+            successive_updates(folder, counts, lines, data, threads)
 
 
 if __name__ == "__main__":

@@ -1,114 +1,95 @@
-"""Time and score `embedding train` beside gensim in `corpus_file` mode, its fastest.
+"""Time and score `embedding train` beside fastText and gensim; then the twin test, and a small corpus.
 
-The data folder holds text/modern.txt.xz, similarity/ and analogy/CA8_semantic.txt. Times are for the whole process,
-saving included, with Numba's kernels compiled.
+The data folder holds text/modern.txt.xz, similarity/, analogy/ and intents/shop/logs.txt. Times are for the whole
+process, saving included, with Numba's kernels compiled.
 """
 
-import os
+import random
 import tempfile
+from collections import Counter
 from pathlib import Path
-from statistics import fmean
+from statistics import median
 from typing import Annotated
 
-from processes import embedding, measure
-from typer import Argument, Option
+from processes import embedding
+from typer import Option
+from updates import train_on_the_start, twin_test
+from vector_peers import Data, Threads, load_gensim, prepare, similarity, train_fasttext, train_gensim
 
+from embedding import WordVectors, train
 from embedding.evaluation import evaluate
-from embedding.vectors import WordVectors
 from gaixie.console import run_script
+from gaixie.files import read_lines
+from gaixie.segmenting import Segmenter
 
-Data = Annotated[Path, Argument(help="The folder of benchmark data.")]
-Threads = Annotated[int, Option(help="Threads for each side.")]
-
-CASES = [f"{method}-{dim}" for method in ("skipgram", "cbow") for dim in (100, 128, 300)]
-SEGMENT = """
-import importlib, lzma, sys
-cut = importlib.import_module(sys.argv[1]).cut
-with lzma.open(sys.argv[2], "rt", encoding="utf-8") as lines, open(sys.argv[3], "w", encoding="utf-8") as output:
-    output.writelines(" ".join(word for word in cut(line) if not word.isspace()) + "\\n" for line in lines)
-"""
-GENSIM = """
-import sys
-from gensim.models import Word2Vec
-corpus, output, dim, skip_gram, threads = sys.argv[1:3] + list(map(int, sys.argv[3:]))
-Word2Vec(corpus_file=corpus, vector_size=dim, sg=skip_gram, workers=threads,
-         window=5, negative=5, min_count=5, sample=1e-3, epochs=5).save(output)
-"""
+VARIANTS = {
+    "gaixie": [],
+    "gaixie --sample 0.001": ["--sample", 0.001],
+    "gaixie --no-subwords --sample 0.001": ["--no-subwords", "--sample", 0.001],
+}
+CBOW_VARIANTS = {"gaixie --cbow": ["--cbow"], "gaixie --cbow --no-subwords": ["--cbow", "--no-subwords"]}
+RENAMED_WORDS, RENAMED_LINES = 20, 30
 
 
-def prepare(data: Path, folder: Path) -> Path:
-    """Segment the corpus, compile the kernels, and let OpenBLAS choose its own code for both sides."""
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        os.environ.pop(name, None)
-    corpus, small = folder / "segmented.txt", folder / "small.txt"
-    measure("-c", SEGMENT, "rjieba", data / "text/modern.txt.xz", corpus)
-    small.write_text("a b c d e\n" * 1000)
-    embedding("train", small, "-o", folder / "small")
-    small.write_text("a b new d e\n" * 1000)
-    embedding("update", folder / "small", small, "-o", folder / "small")
-    return corpus
+def scores(vectors: WordVectors, data: Path) -> str:
+    """The cells for similarity on covered pairs and on all pairs, and for CA8's two halves."""
+    analogies = [
+        evaluate(vectors, data / f"analogy/CA8_{kind}.txt").value or 0 for kind in ("morphological", "semantic")
+    ]
+    figures = [similarity(vectors, data), similarity(vectors, data, compose=True), *analogies]
+    return " | ".join(f"{figure:.1f}" for figure in figures)
 
 
-def train_gensim(corpus: Path, output: Path, dim: int, cbow: bool, threads: int) -> float:
-    """The seconds that gensim takes."""
-    return measure("-c", GENSIM, corpus, output, *map(str, (dim, int(not cbow), threads)))[0]
+def compare(corpus: Path, folder: Path, data: Path, threads: int, peers: bool, variants: dict[str, list]) -> None:
+    """Print a row for each trainer. fastText's unknown words get its own n-grams; the others' are composed by gaixie."""
+    times = " | ".join(["Time", *["Times fastText's speed", "Times gensim's"] * peers])
+    print(f"| | {times} | Covered pairs | All pairs | CA8 morphological | CA8 semantic |")
+    print("|---" * (6 + 2 * peers) + "|")
+    peer_seconds: list[float] = []
+
+    def row(name: str, seconds: float, vectors: WordVectors) -> None:
+        ratios = "".join(f" | {peer / seconds:.1f}×" for peer in peer_seconds)
+        print(f"| {name} | {seconds:.1f} s{ratios} | {scores(vectors, data)} |", flush=True)
+
+    if peers:
+        fasttext, gensim = folder / "fasttext.bin", folder / "gensim"
+        peer_seconds += [train_fasttext(corpus, fasttext, threads), train_gensim(corpus, gensim, threads)]
+        row("fastText", peer_seconds[0], WordVectors.load(fasttext))
+        row("gensim", peer_seconds[1], load_gensim(gensim))
+    for name, flags in variants.items():
+        seconds = embedding("train", corpus, "-o", folder / "ours", "--overwrite", "--threads", threads, *flags)[0]
+        row(name, seconds, WordVectors.load(folder / "ours"))
+    print()
 
 
-def load_gensim(path: Path) -> WordVectors:
-    """The vectors of a model that this run has just saved."""
-    from gensim.models import Word2Vec
-
-    vectors = Word2Vec.load(str(path)).wv
-    return WordVectors(vectors.index_to_key, vectors.vectors)
-
-
-def similarity(vectors: WordVectors, data: Path) -> float:
-    """The mean score on the similarity sets."""
-    return fmean(evaluate(vectors, file).value or 0 for file in sorted((data / "similarity").iterdir()))
-
-
-def quality(vectors: WordVectors, data: Path) -> tuple[float, float]:
-    """Mean similarity and CA8."""
-    return similarity(vectors, data), evaluate(vectors, data / "analogy/CA8_semantic.txt").value or 0
-
-
-def compare_memory(corpus: Path, folder: Path, threads: int) -> None:
-    """Peak memory on the corpus and on ten copies of it, at the same vocabulary."""
-    flags = ["-o", folder / "ours", "--overwrite", "--cbow", "--epochs", 1, "--threads", threads]
-    once, tenfold = (embedding("train", *[corpus] * n, "--min-count", 5 * n, *flags)[1] for n in (1, 10))
-    print(f"Peak memory: {once:.0f} MB on the corpus, {tenfold:.0f} MB on ten copies ({tenfold / once - 1:+.1%}).\n")
+def small_corpus(file: Path, folder: Path, threads: int) -> None:
+    """Rename a word in 30 lines, train under the defaults, and rank the original among the new name's neighbours."""
+    chooser, lines = random.Random(0), list(map(Segmenter().cut, read_lines(file)))
+    counts = Counter(word for line in lines for word in dict.fromkeys(line))
+    eligible = [word for word, count in counts.items() if len(word) > 1 and count >= 2 * RENAMED_LINES]
+    ranks = []
+    for original in chooser.sample(eligible, RENAMED_WORDS):
+        text = [list(line) for line in lines]
+        for line in chooser.sample([line for line in text if original in line], RENAMED_LINES):
+            line[:] = ["twin" if word == original else word for word in line]
+        vectors = train(text, folder / "renamed", threads=threads, overwrite=True)
+        ranks.append(1 + [word for word, _ in vectors.neighbors("twin", len(vectors))].index(original))
+    print(f"Small corpus: the original's median rank is {median(ranks):g}, of {sorted(ranks)}.")
 
 
 def main(
     data: Data,
-    case: Annotated[list[str] | None, Option(help=f"Any of {', '.join(CASES)}, or none; all by default.")] = None,
-    raw: Annotated[bool, Option(help="Add skipgram-128 from raw text: jieba's time plus gensim's.")] = True,
-    memory: Annotated[bool, Option(help="Measure peak memory on the corpus and on ten copies.")] = True,
+    peers: Annotated[bool, Option(help="Run fastText and gensim, which take most of the time.")] = True,
+    cbow: Annotated[bool, Option(help="Add rows for CBOW.")] = False,
     threads: Threads = 2,
 ) -> None:
-    """Print a Markdown table of times and scores."""
+    """Print Markdown tables of times and scores."""
     with tempfile.TemporaryDirectory() as temporary:
-        folder, raw_corpus = Path(temporary), data / "text/modern.txt.xz"
+        folder = Path(temporary)
         corpus = prepare(data, folder)
-        if memory:  # first, since a child's peak starts from its parent's
-            compare_memory(corpus, folder, threads)
-
-        def row(name: str, text: Path, flags: list[object], peer_seconds: float) -> None:
-            seconds = embedding("train", text, "-o", folder / "ours", "--overwrite", "--threads", threads, *flags)[0]
-            ours, peer = quality(WordVectors.load(folder / "ours"), data), quality(load_gensim(folder / "peer"), data)
-            times = f"{seconds:.1f} s | {peer_seconds:.1f} s | {peer_seconds / seconds:.1f}×"
-            print(f"| {name} | {times} | {ours[0]:.1f} | {peer[0]:.1f} | {ours[1]:.1f} | {peer[1]:.1f} |", flush=True)
-
-        print("| Case | gaixie | gensim | Ratio | Similarity | gensim's | CA8 | gensim's |\n" + "|---" * 8 + "|")
-        for name in filter(CASES.__contains__, case or CASES):
-            dim, cbow = int(name.split("-")[1]), name.startswith("cbow")
-            peer_seconds = train_gensim(corpus, folder / "peer", dim, cbow, threads)
-            row(name, corpus, ["--dim", dim, *["--cbow"] * cbow], peer_seconds)
-            if raw and name == "skipgram-128":
-                cutting = measure("-c", SEGMENT, "jieba", raw_corpus, folder / "jieba.txt")[0]
-                row(
-                    f"from raw text (jieba's {cutting:.1f} s added to gensim's)", raw_corpus, [], cutting + peer_seconds
-                )
+        compare(corpus, folder, data, threads, peers, VARIANTS | (CBOW_VARIANTS if cbow else {}))
+        twin_test(folder, *train_on_the_start(corpus, folder, threads), threads, seed=0, peer=False)
+        small_corpus(data / "intents/shop/logs.txt", folder, threads)
 
 
 if __name__ == "__main__":

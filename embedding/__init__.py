@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from embedding.extraction import extract
     from embedding.formats import convert
     from embedding.formats.native import listed_terms
+    from embedding.updates.updater import update
     from embedding.vectors import WordVectors
     from embedding.word2vec.trainer import train
-    from embedding.word2vec.updater import update
     from gaixie.errors import UserError
 
 __all__ = ["UserError", "WordVectors", "convert", "extract", "listed_terms", "train", "update"]
@@ -24,7 +24,7 @@ _MODULES = {
     "extract": "embedding.extraction",
     "listed_terms": "embedding.formats.native",
     "train": "embedding.word2vec.trainer",
-    "update": "embedding.word2vec.updater",
+    "update": "embedding.updates.updater",
 }
 
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from embedding.published import VECTORS
-from embedding.word2vec.cli import train, update
+from embedding.updates.cli import update
+from embedding.word2vec.cli import train
 from gaixie import downloads
 from gaixie.console import AsJson, Encoding, Mirror, Overwrite, application, run
 from gaixie.errors import UserError
@@ -56,9 +57,9 @@ def info(
 ) -> None:
     """Check vectors, and show their format and size."""
     from embedding.formats import describe
-    from embedding.vectors import DEFAULT
+    from embedding.formats.native import locate
 
-    facts = describe(path or vectors or DEFAULT, dictionary, encoding)
+    facts = describe(locate(path or vectors), dictionary, encoding)
     if as_json:
         _print_json(facts)
     else:
@@ -78,20 +79,39 @@ def neighbors(
     as_json: AsJson = False,
 ) -> None:
     """List each word's nearest words: query, neighbour and cosine."""
-    from gaixie.segmenting import read_terms
+    from gaixie.segmenting import read_kept_terms
 
-    queries = [*(words or []), *(read_terms(file, encoding) if file else [])]
+    queries = [*(words or []), *(read_kept_terms(file, encoding) if file else [])]
     if not queries:
         raise UserError("no words to look up; name some, or a file of them with -i")
     table = _load(vectors, dictionary, limit, encoding, queries)
-    known = [word for word in queries if word in table]
-    answers = dict(zip(known, table.neighbors(known, n), strict=True))
+    # Asked alone, a word with no vector is an error; in a batch it is a warning.
+    found = table.neighbors(queries, n) if len(queries) > 1 else [table.neighbors(queries[0], n)]
+    answers = dict(zip(queries, found, strict=True))
     if as_json:
         _print_json({word: _records(answer) for word, answer in answers.items()})
     else:
         for word, answer in answers.items():
             print("".join(f"{word}\t{neighbor}\t{score:.4f}\n" for neighbor, score in answer), end="")
-    table.rows(queries)  # names the unknown words, now that the others have their answers
+
+
+@app.command()
+def similarity(
+    a: Annotated[str, Argument(metavar="A", help="A word or a sentence.")],
+    b: Annotated[str, Argument(metavar="B", help="Another.")],
+    vectors: Vectors = None,
+    dictionary: Dictionary = None,
+    limit: Limit = None,
+    encoding: Encoding = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the cosine of two words or two sentences."""
+    table = _load(vectors, dictionary, limit, encoding, [a])
+    score = table.similarity(a, b)
+    if as_json:
+        _print_json({"score": round(score, 6), "composed": [text for text in (a, b) if text not in table]})
+    else:
+        print(f"{score:.4f}")
 
 
 @app.command()
@@ -121,13 +141,14 @@ def evaluate(
     dictionary: Dictionary = None,
     limit: Limit = None,
     encoding: Annotated[str | None, Option(help="Encoding of each FILE; detected by default.")] = None,
+    compose: Annotated[bool, Option("--compose", help="Score all rated pairs, composing unknown words.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Score vectors on similarity and analogy files, with coverage."""
     from embedding import evaluation
 
     table = _load(vectors, dictionary, limit, None, [str(file) for file in files])
-    scores = {str(file): evaluation.evaluate(table, file, encoding) for file in files}
+    scores = {str(file): evaluation.evaluate(table, file, encoding, compose=compose) for file in files}
     if as_json:
         _print_json({file: asdict(score) for file, score in scores.items()})
     else:
@@ -145,10 +166,13 @@ def plot(
     dictionary: Dictionary = None,
     limit: Limit = None,
     encoding: Encoding = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Draw words among their neighbours, in two dimensions."""
     from embedding.plot import save_figure, word_map
+    from gaixie.storage import check_output
 
+    check_output(output, overwrite=overwrite)
     save_figure(word_map(_load(vectors, dictionary, limit, encoding, words), words, n), output)
     print(output)
 

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import spearmanr
 
+from embedding.geometry import unit
 from embedding.vectors import WordVectors
 from gaixie.errors import UserError
 from gaixie.files import StrPath, read_lines
@@ -33,21 +35,20 @@ class Score:
     total: int
 
 
-def evaluate(vectors: WordVectors, path: StrPath, encoding: str | None = None) -> Score:
+def evaluate(vectors: WordVectors, path: StrPath, encoding: str | None = None, *, compose: bool = False) -> Score:
     """The score on a file of rated pairs (`词 词 4.5`) or of analogies (`a b c d`), whichever it holds."""
     pairs, questions = read_items(path, encoding)
-    return score_similarity(vectors, pairs) if pairs else score_analogies(vectors, questions)
+    return score_similarity(vectors, pairs, compose=compose) if pairs else score_analogies(vectors, questions)
 
 
-def score_similarity(vectors: WordVectors, pairs: Sequence[Pair]) -> Score:
-    """Spearman's correlation between the cosines and the ratings."""
-    covered = [(a, b, rating) for a, b, rating in pairs if a in vectors and b in vectors]
-    cosines = _ranks([round(vectors.similarity(a, b), 6) for a, b, _ in covered])  # rounded, so equal ones tie
-    ratings = _ranks([rating for _, _, rating in covered])
-    varied = len(covered) > 1 and cosines.std() > 0 and ratings.std() > 0
-    return Score(
-        "spearman", 100 * float(np.corrcoef(cosines, ratings)[0, 1]) if varied else None, len(covered), len(pairs)
-    )
+def score_similarity(vectors: WordVectors, pairs: Sequence[Pair], *, compose: bool = False) -> Score:
+    """Spearman's correlation between the cosines and the ratings. With `compose`, unknown words count too."""
+    covered = [(a, b, rating) for a, b, rating in pairs if compose or (a in vectors and b in vectors)]
+    first, second = (unit(vectors.embed([pair[side] for pair in covered])) for side in (0, 1))
+    cosines = np.einsum("pd,pd->p", first, second).round(6)  # rounded, so that equal ones tie
+    ratings = [rating for _, _, rating in covered]
+    varied = len(set(cosines)) > 1 and len(set(ratings)) > 1
+    return Score("spearman", 100 * float(spearmanr(cosines, ratings)[0]) if varied else None, len(covered), len(pairs))
 
 
 def score_analogies(vectors: WordVectors, questions: Sequence[Question]) -> Score:
@@ -104,9 +105,3 @@ def _item(line: str, separator: str) -> Pair | Question | None:
     if numeric[2:3] == [True]:  # any further columns are single raters' scores or notes
         return cells[0], cells[1], float(cells[2].replace(",", "."))
     return (cells[0], cells[1], cells[2], cells[3]) if len(cells) == 4 else None
-
-
-def _ranks(values: Sequence[float]) -> np.ndarray:
-    """Equal values share their mean rank: [5, 1, 5] gives [2.5, 1, 2.5]."""
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[group]

@@ -61,7 +61,7 @@ def word_map(vectors: WordVectors, words: Sequence[str], n: int = 8) -> Figure:
 
     figure = Figure(figsize=(10, 7.5), dpi=150)
     axes = figure.add_subplot(xticks=[], yticks=[], frame_on=False, xmargin=0.1, ymargin=0.1)
-    points = _flatten(vectors.unit(vectors.rows(list(groups))))
+    points = _flatten(vectors.queries(list(groups)))
     colors = [f"C{group % 10}" for group in groups.values()]
     axes.scatter(points[:, 0], points[:, 1], [70 if word in words else 14 for word in groups], colors, linewidths=0)
     axes.autoscale_view()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from gaixie.console import Encoding, run_script
+from gaixie.console import Encoding, Overwrite, run_script
 
 
 def extract_para(
@@ -17,11 +17,12 @@ def extract_para(
     dictionary: Annotated[Path | None, Option("--preDict", help="The words of a Paddle --preModel.")] = None,
     dim: Annotated[int | None, Option("-d", "--dim", help="Values a word; the vectors' own by default.")] = None,
     encoding: Encoding = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write the Paddle table for a user's dictionary, from pretrained vectors."""
     from embedding.extraction import extract_table
 
-    extract_table(words, output, source, dictionary=dictionary, dim=dim, encoding=encoding)
+    extract_table(words, output, source, dictionary=dictionary, dim=dim, encoding=encoding, overwrite=overwrite)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from gaixie.console import Encoding, run_script
+from gaixie.console import Encoding, Overwrite, run_script
 from gaixie.errors import UserError
 
 
@@ -16,11 +16,13 @@ def paraconvert(
     t2b: Annotated[bool, Option("--t2b", help="Text, with or without its header line, to binary.")] = False,
     dim: Annotated[int | None, Option("-d", "--dim", help="Values a row.")] = None,
     encoding: Encoding = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Convert a Paddle parameter file between its binary and text forms, exactly."""
-    from embedding.formats import check_distinct, paddle
+    from embedding.formats import paddle
+    from gaixie.storage import check_output
 
-    check_distinct(target, source)
+    check_output(target, overwrite=overwrite, inputs=[source])
     if t2b and not b2t:
         paddle.text_to_binary(source, target, encoding)
     elif b2t and not t2b and dim is not None:

@@ -12,19 +12,18 @@ from typing import IO
 
 import numpy as np
 
-from embedding.formats import lines, native, paddle, word2vec
+from embedding.formats import fasttext, lines, native, paddle, word2vec
 from embedding.formats.blocks import Block, spans
 from gaixie.errors import UserError
-from gaixie.files import COMPRESSED, StrPath, suffix
+from gaixie.files import COMPRESSED, StrPath, real_path, suffix
+from gaixie.storage import check_output
 
 log = logging.getLogger(__name__)
 
 _PRINTABLE = re.compile(rb"[!-~]+")
 _PADDLE_ROW = re.compile(rb"(?i)(?>%s)(?:[ \t]*,[ \t]*(?>%s))*+,?" % (lines.NUMBER.pattern, lines.NUMBER.pattern))
 _FOREIGN = {
-    b"\xba\x16\x4f\x2f": "a fastText model; use the .vec file that is published beside it",
     b"\x93NUMPY": "a NumPy array, which holds no words; in Python, call WordVectors(words, matrix).save(path)",
-    b"PK\3\4": "a zip archive or a workbook; unpack it, or save it as text",
     **dict.fromkeys(
         [b"\x80\2", b"\x80\3", b"\x80\4", b"\x80\5"],
         "a pickle, which could run code; in gensim, export it with save_word2vec_format",
@@ -33,11 +32,12 @@ _FOREIGN = {
 
 
 class Format(StrEnum):
-    """The formats that we read and write."""
+    """The formats that we read. All but fastText's are written too."""
 
     NATIVE = "gaixie directory"
     TEXT = "word2vec text"
     BINARY = "word2vec binary"
+    FASTTEXT = "fastText model"
     PADDLE = "Paddle binary"
     PADDLE_TEXT = "Paddle text"
 
@@ -51,11 +51,11 @@ def identify(path: StrPath, encoding: str | None = None) -> Format:
     head = next(lines.read_chunks(path, encoding), b"")
     if head.startswith(paddle.MAGIC):
         return Format.PADDLE
+    if head.startswith(fasttext.MAGIC):
+        return Format.FASTTEXT
     for magic, what in _FOREIGN.items():
         if head.startswith(magic):
             raise UserError(f"is {what}", path)
-    if head[257:262] == b"ustar":
-        raise UserError("is a tar archive; unpack it, and name the vector file inside", path)
     header, body = lines.split_header(head, word2vec.HEADER)
     sample = lines.first_lines(body, 50)
     if not header and sample and _PADDLE_ROW.fullmatch(sample[0].strip()):
@@ -85,6 +85,8 @@ def read_blocks(
     elif kind is Format.NATIVE:
         words, matrix = native.read_arrays(path)
         blocks = ((words[span], matrix[span]) for span in spans(*matrix.shape))
+    elif kind is Format.FASTTEXT:
+        blocks = fasttext.read(path, encoding)
     else:
         blocks = (word2vec.read_text if kind is Format.TEXT else word2vec.read_binary)(path, encoding)
     empty = True
@@ -131,24 +133,22 @@ def describe(path: StrPath, dictionary: StrPath | None = None, encoding: str | N
     return {"format": identify(path, encoding), "words": len(words), "dimensions": dim, "first": words[:10]}
 
 
-def writer(path: StrPath, *, overwrite: bool = False) -> Callable[[Sequence[str], np.ndarray], None]:
+def writer(
+    path: StrPath, *, overwrite: bool = False, inputs: Sequence[StrPath | None] = ()
+) -> Callable[[Sequence[str], np.ndarray], None]:
     """The function that writes words and a matrix to `path`. A place that cannot be used is refused now."""
     name, ending = Path(path).name.lower(), suffix(path)
     if name.endswith((".emb", ".emb.txt")):
+        for file in (path, paddle.dictionary_beside(path)):
+            check_output(file, overwrite=overwrite, inputs=inputs)
         return partial(paddle.write_table, path, text=ending == ".txt")
     if ending in (".vec", ".txt", ".bin") and ".emb.txt." not in name:
+        check_output(path, overwrite=overwrite, inputs=inputs)
         return partial(word2vec.write_binary if ending == ".bin" else word2vec.write_text, path)
     if name.endswith((*COMPRESSED, ".csv", ".tsv", ".json", ".npy", ".npz", ".kv", ".zip")):
         raise UserError("names no format that can be written; use .vec, .txt, .bin, .emb, .emb.txt or a folder", path)
-    native.KIND.check_writable(path, replace=overwrite)
+    native.KIND.check_writable(path, replace=overwrite, inputs=inputs)
     return partial(native.write, path)
-
-
-def check_distinct(output: StrPath, *inputs: StrPath | None) -> None:
-    """Refuse to write over one of a command's own inputs."""
-    for source in filter(None, inputs):
-        if Path(output).resolve() == Path(source).resolve():
-            raise UserError("is both an input and the output; name another output", output)
 
 
 def convert(
@@ -161,11 +161,10 @@ def convert(
     overwrite: bool = False,
 ) -> tuple[int, int]:
     """Rewrite vectors in the format that `target` names, with only the words in memory. Returns the shape."""
-    check_distinct(target, source, dictionary)
-    check_distinct(paddle.dictionary_beside(target), dictionary)
-    write = writer(target, overwrite=overwrite)
+    source = native.locate(source)
+    write = writer(target, overwrite=overwrite, inputs=[source, dictionary])
     # Rows wait on disk because headers come first and need the count; beside the output, as /tmp may be memory.
-    folder = next(folder for folder in Path(target).resolve().parents if folder.is_dir())
+    folder = next(folder for folder in real_path(target).parents if folder.is_dir())
     with tempfile.TemporaryFile(dir=folder) as spool:
         words, dim = read_into(spool, source, dictionary, limit, encoding)
         spool.flush()

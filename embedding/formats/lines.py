@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 import orjson
 
+from embedding.formats.archives import open_vectors
 from embedding.formats.blocks import BLOCK_BYTES
 from gaixie.errors import UserError
 from gaixie.files import MAX_LINE, StrPath, open_bytes, open_text
@@ -38,7 +39,7 @@ def read_chunks(path: StrPath, encoding: str | None) -> Iterator[bytes]:
         with open_text(path, encoding) as text:
             yield from iter(lambda: text.read(BLOCK_BYTES).encode(), b"")
     else:
-        with open_bytes(path) as stream:
+        with open_vectors(path) as stream:
             first = stream.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
             for chunk in chain([first], iter(lambda: stream.read(BLOCK_BYTES), b"")):
                 yield chunk if b"\n" in first else chunk.replace(b"\r", b"\n")  # lines that end in CR alone

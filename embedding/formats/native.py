@@ -7,12 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from gaixie.errors import UserError
-from gaixie.files import StrPath
+from gaixie.files import StrPath, bundled
 from gaixie.storage import Kind
 
-KIND = Kind("word vector", 1)
+KIND = Kind("word vector", 2)  # format 1 listed the unpublished words in clear
+DEFAULT = bundled(str(Path(__file__).parent), "vectors")
 WORDS, VECTORS = "words.json", "vectors.npy"
 TRAINING = "training"  # the folder, and the manifest's entry, that only updates need
+
+
+def locate(path: StrPath | None) -> StrPath:
+    """The embedded vectors for None, and for the name `embedded` unless a file has that name."""
+    return DEFAULT if path is None or (str(path) == "embedded" and not Path(path).exists()) else path
 
 
 def read_arrays(directory: StrPath) -> tuple[list[str], np.ndarray]:
@@ -30,6 +36,7 @@ def read_arrays(directory: StrPath) -> tuple[list[str], np.ndarray]:
 
 def listed_terms(path: StrPath) -> list[str]:
     """The terms that the user listed in training or in any update. A bare vector file has none."""
+    path = locate(path)
     if not Path(path).exists():
         raise UserError("no such file or folder; check the path", path)
     return list(KIND.read(path).get(TRAINING, {}).get("terms", [])) if Path(path).is_dir() else []

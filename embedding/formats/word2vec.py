@@ -36,7 +36,7 @@ def read_text(path: StrPath, encoding: str | None = None) -> Iterator[Block]:
     check_dim(dim, path)
     if widths and min(widths) > dim:
         raise UserError(f"its header promises {dim} values a word, but rows hold {mode(widths)}; correct it", path)
-    decode, found = _Decoder(path, "utf-8" if lines.is_wide(path, encoding) else encoding, "line"), 0
+    decode, found = WordDecoder(path, "utf-8" if lines.is_wide(path, encoding) else encoding, "line"), 0
     for run in lines.parse(chain([first], chunks), dim, b" ", path):
         words = [head.strip(b" \t") or b" " for head in run.heads]
         for line, head, word, row in zip(run.numbers, run.heads, words, run.rows, strict=True):
@@ -53,7 +53,7 @@ def read_binary(path: StrPath, encoding: str | None = None) -> Iterator[Block]:
     chunks = lines.read_chunks(path, None)
     (count, dim), first = lines.split_header(next(chunks), HEADER)
     check_dim(dim, path)
-    decode, found, rest = _Decoder(path, encoding, "row"), 0, b""
+    decode, found, rest = WordDecoder(path, encoding, "row"), 0, b""
     for chunk in chain([first], chunks):
         data, at, words, values = rest + chunk, 0, [], []
         while 0 <= (space := data.find(b" ", at, at + MAX_WORD_BYTES)) < len(data) - 4 * dim:
@@ -114,30 +114,55 @@ def _ends_in_value(word: bytes, row: np.ndarray) -> bool:
     return last.startswith((b"-", b"0.")) or len(last.partition(b".")[2]) >= min(usual, 3)
 
 
-class _Decoder:
-    """Turns a file's words into text. The encoding is judged once, from the first ones."""
+class WordDecoder:
+    """Turns a file's words into text. The encoding is judged once, from the first ones.
+
+    A word with invalid bytes is named and left out. Many such words mean a wrong encoding, and are refused.
+    """
 
     def __init__(self, path: StrPath, encoding: str | None, unit: str) -> None:
         self.path, self.encoding, self.unit = path, encoding, unit
 
     def __call__(self, raw: list[bytes], rows: np.ndarray, numbers: Sequence[int]) -> Block:
         if raw and not self.encoding:
-            self.encoding = detect_encoding(b"\n".join(w for w in raw[:5000] if not _is_cut(w, "utf-8")), self.path)
-        words, cut, encoding = [], [], self.encoding or "utf-8"
-        for row, word in enumerate(raw):
-            try:
-                words.append(word.decode(encoding))
-            except LookupError:
-                raise UserError(f"--encoding {encoding} is unknown; try utf-8, gb18030, big5 or utf-16") from None
-            except UnicodeError:
-                place = f"the word of {self.unit} {numbers[row]:,}"
-                if not _is_cut(word, encoding):
-                    raise UserError(
-                        f"{place} is not {encoding}; name the encoding with --encoding", self.path
-                    ) from None
-                log.warning("%s: %s is cut in the middle of a character, and is left out", self.path, place)
-                cut.append(row)
-        return words, np.delete(rows, cut, axis=0) if cut else rows
+            self.encoding = self._detect(raw[:5000])
+        encoding = self.encoding or "utf-8"
+        try:
+            words = [_decoded(word, encoding) for word in raw]
+        except LookupError:
+            raise UserError(f"--encoding {encoding} is unknown; try utf-8, gb18030, big5 or utf-16") from None
+        invalid = [row for row, word in enumerate(words) if word is None]
+        spoilt = [row for row in invalid if not _is_cut(raw[row], encoding)]
+        if not _are_few(len(spoilt), raw):
+            place = f"the word of {self.unit} {numbers[spoilt[0]]:,}"
+            raise UserError(f"{place} is not {encoding}; name the encoding with --encoding", self.path)
+        for row in invalid:
+            fault = f"is not {encoding}" if row in spoilt else "is cut in the middle of a character"
+            log.warning("%s: the word of %s %s %s, and is left out", self.path, self.unit, f"{numbers[row]:,}", fault)
+        return [word for word in words if word is not None], np.delete(rows, invalid, axis=0) if invalid else rows
+
+    def _detect(self, raw: list[bytes]) -> str:
+        whole = [word for word in raw if not _is_cut(word, "utf-8")]
+        for encoding in ("utf-8", "gb18030"):
+            valid = [word for word in whole if _decoded(word, encoding) is not None]
+            if _are_few(len(whole) - len(valid), whole):
+                return detect_encoding(b"\n".join(valid), self.path)
+        return detect_encoding(b"\n".join(whole), self.path)
+
+
+def _are_few(faults: int, words: list[bytes]) -> bool:
+    """Whether so many invalid words are accidents: one among several that are not ASCII, or a hundredth of them."""
+    if not faults:
+        return True
+    telling = sum(not word.isascii() for word in words)
+    return (faults == 1 and telling > 2) or 100 * faults <= telling
+
+
+def _decoded(word: bytes, encoding: str) -> str | None:
+    try:
+        return word.decode(encoding)
+    except UnicodeError:
+        return None
 
 
 def _is_cut(word: bytes, encoding: str) -> bool:

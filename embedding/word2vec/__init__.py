@@ -1,5 +1,4 @@
-"""Training word vectors, and adding words to them later.
+"""Training word vectors: skip-gram and CBOW, with character n-grams.
 
-corpus (text as ids) → trainer → kernels → lanes; state is what both commands store.
-An update also uses placement (where a new word starts), terms (what the segmenter missed) and report.
+sources → corpus (text as ids) → trainer → subwords, kernels → simd. The state is what training stores for updates.
 """

@@ -1,60 +1,62 @@
 """Text as word ids in a temporary file, so that memory follows the vocabulary and not the corpus."""
 
+import hashlib
 import logging
-import os
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO
 
 import numpy as np
 
-from gaixie.errors import UserError
-from gaixie.files import COMPRESSED, StrPath, open_text, visible_files
-from gaixie.progress import progress
-from gaixie.segmenting import Segmenter, is_segmented
-from gaixie.storage import MANIFEST
+from embedding.word2vec.sources import Sources, Text, is_private, read_texts
+from gaixie.segmenting import Segmenter
 
 log = logging.getLogger(__name__)
 
-Sources: TypeAlias = StrPath | Iterable[StrPath]
-
 LINE_END, NO_ROW = -1, -2
-_BLOCK = 1 << 18  # characters; files are not read by line, since one line may hold a whole corpus
-_PACKING = 3.5  # how much text usually shrinks when compressed, for the progress bar
+_IDS_AT_ONCE = 1 << 20
 
 
 class Corpus:
-    """Ids number the words in order of appearance. Id 0 is the line end; it and other blanks count as never seen."""
+    """Ids number the words in order of appearance, and id 0 is the line end.
 
-    def __init__(self, blocks: Iterable[list[str]], file: IO[bytes]) -> None:
+    Blanks count as never seen. So do long numbers and addresses, unless they are among the user's `terms`.
+    """
+
+    def __init__(self, texts: Iterable[Text], file: IO[bytes], terms: Collection[str] = ()) -> None:
         ids = defaultdict(count(1).__next__, {"\n": 0})
         counts = np.zeros(1, np.int64)
-        for pieces in blocks:
-            block = np.fromiter(map(ids.__getitem__, pieces), np.int32, len(pieces))
-            if len(ids) > len(counts):
-                counts = np.pad(counts, (0, len(ids)))
-            np.add.at(counts, block, 1)
-            file.write(block.tobytes())
+        self.texts: list[tuple[str, range]] = []  # each text's fingerprint, and where its ids lie
+        for text in texts:
+            start, fingerprint = file.tell() // 4, hashlib.sha256()
+            for data, pieces in text:
+                block = np.fromiter(map(ids.__getitem__, pieces), np.int32, len(pieces))
+                if len(ids) > len(counts):
+                    counts = np.pad(counts, (0, len(ids)))
+                np.add.at(counts, block, 1)
+                file.write(block.tobytes())
+                fingerprint.update(data)
+            file.write(np.int32(0).tobytes())
+            self.texts.append((fingerprint.hexdigest()[:16], range(start, file.tell() // 4)))
         self.words = list(ids)
-        self.counts = counts[: len(ids)] * np.array([bool(word.strip()) for word in ids])  # [words]
+        counted = [bool(word.strip()) and (word in terms or not is_private(word)) for word in ids]
+        self.counts = counts[: len(ids)] * np.array(counted)  # [words]
         self._file, self._lock, self._length = file, threading.Lock(), file.tell() // 4
         self._stretch = min(max(self._length // 512, 1 << 10), 1 << 15)  # short enough to shuffle a small corpus well
         self.stretches = -(-self._length // self._stretch)
 
     def stretch(self, number: int) -> np.ndarray:
         """One of the equal parts in which threads take the corpus, as a fresh array of ids."""
-        with self._lock:
-            self._file.seek(4 * self._stretch * number)
-            return np.frombuffer(bytearray(self._file.read(4 * self._stretch)), np.int32)
+        return self._read(self._stretch * number, self._stretch)
 
     def sample(self, most_ids: int) -> range:
         """The numbers of evenly spaced stretches, or of all in a small corpus."""
-        return range(0, self.stretches, -(-self._length // most_ids))
+        return range(0, self.stretches, max(-(-self._length // most_ids), 1))
 
     def rows_in(self, words: Sequence[str]) -> np.ndarray:
         """For each id its word's place in `words`, or LINE_END, or NO_ROW."""
@@ -64,69 +66,33 @@ class Corpus:
         rows[0] = LINE_END
         return rows
 
-    def counts_of(self, words: Sequence[str]) -> np.ndarray:
-        """How often each of `words` occurs here."""
+    def counts_of(self, words: Sequence[str], without: Collection[str] = ()) -> np.ndarray:
+        """How often each of `words` occurs, leaving out repeated texts and those with the fingerprints `without`."""
+        by_id, seen = self.counts.copy(), set(without)
+        for fingerprint, span in self.texts:
+            if fingerprint in seen:
+                for start in span[::_IDS_AT_ONCE]:
+                    np.subtract.at(by_id, self._read(start, min(_IDS_AT_ONCE, span.stop - start)), 1)
+            seen.add(fingerprint)
         rows, counts = self.rows_in(words), np.zeros(len(words), np.int64)
-        counts[rows[rows >= 0]] = self.counts[rows >= 0]
+        counts[rows[rows >= 0]] = by_id[rows >= 0]
         return counts
+
+    def _read(self, start: int, length: int) -> np.ndarray:
+        with self._lock:
+            self._file.seek(4 * start)
+            return np.frombuffer(bytearray(self._file.read(4 * length)), np.int32)
 
 
 @contextmanager
 def read_corpus(
-    sources: Sources, segmenter: Segmenter, folder: Path, *, detect: bool = True, encoding: str | None = None
+    sources: Sources, segmenter: Segmenter, folder: Path | None, *, detect: bool = True, encoding: str | None = None
 ) -> Iterator[Corpus]:
-    """The text of files and folders. With `detect`, a file whose words are parted by spaces is not cut again.
+    """The corpus of files, folders or sentences. With `detect`, text that is segmented is not cut again.
 
     The ids lie in `folder`, as the system's own temporary folder is often held in memory.
     """
-    files = _files_of(sources)
     with tempfile.TemporaryFile(dir=folder) as file:
-        corpus = Corpus(_cut(files, segmenter, detect, encoding), file)
+        corpus = Corpus(read_texts(sources, segmenter, detect, encoding), file, set(segmenter.terms))
         log.info("read %s words, %s distinct", f"{corpus.counts.sum():,}", f"{np.count_nonzero(corpus.counts):,}")
         yield corpus
-
-
-def _files_of(sources: Sources) -> list[Path]:
-    files = []
-    for source in map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources):
-        if not source.exists():
-            raise UserError("no such file or folder; check the path", source)
-        found = visible_files(source) if source.is_dir() else [source]
-        # Vectors and models are often kept beside the text they came from.
-        stored = {file.parent for file in found if file.name == MANIFEST}
-        found = [file for file in found if stored.isdisjoint(file.parents)]
-        if not found:
-            raise UserError(f"holds no text files, or is a stored result with a {MANIFEST}; name your text", source)
-        files += found
-    return files
-
-
-def _cut(files: list[Path], segmenter: Segmenter, detect: bool, encoding: str | None) -> Iterator[list[str]]:
-    at_spaces, done, segmented = Segmenter("none", segmenter.terms), 0, 0
-    expected = sum(file.stat().st_size * (_PACKING if file.suffix in COMPRESSED else 1) for file in files)
-    with progress("reading", expected) as advance:
-        for file in files:
-            with open_text(file, encoding) as text:
-                chosen = segmenter
-                for number, block in enumerate(_blocks(text)):
-                    if number == 0 and detect and segmenter.name != "char" and is_segmented(block.split("\n")):
-                        chosen, segmented = at_spaces, segmented + 1
-                    yield chosen.pieces(block)
-                    advance(done := done + len(block.encode()))
-            yield ["\n"]
-    if segmented:
-        log.info("%d of %d files taken as already segmented; --segmenter overrides that", segmented, len(files))
-
-
-def _blocks(text: IO[str]) -> Iterator[str]:
-    """A text in blocks that end with a line, or failing that with a sentence or a word."""
-    rest = ""
-    while block := text.read(_BLOCK):
-        # Files joined with `cat` keep their marks, and wide or no-break spaces part words like any other.
-        rest += block.replace("\ufeff", "").replace("\u3000", " ").replace("\xa0", " ")
-        if len(block) == _BLOCK:
-            end = next((at + 1 for mark in "\n。 \t" if (at := rest.rfind(mark, _BLOCK // 2)) >= 0), len(rest))
-            yield rest[:end]
-            rest = rest[end:]
-    if rest.strip():
-        yield rest

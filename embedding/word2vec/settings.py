@@ -1,10 +1,14 @@
 """The settings of training and of an update, with their defaults and limits."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from gaixie.errors import check_range
 
 _MAX_COUNT = 10**12
+_ENOUGH_WORDS, _MAX_EPOCHS = 800_000, 50
+_MIN_SAMPLE = 1e-4
+_UNTHINNED_COUNT = 500  # words that occur no more often are never thinned out
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Settings:
     sample: float = 1e-3
     epochs: int = 5
     cbow: bool = False
+    subwords: bool = True
     seed: int = 1
 
     def __post_init__(self) -> None:
@@ -30,9 +35,22 @@ class Settings:
         check_range("--seed", self.seed, 0, 2**32 - 1)
 
 
+def for_corpus(words: int) -> dict[str, Any]:
+    """The default epochs and sampling. A small corpus needs more passes, and cannot spare its frequent words.
+
+    35,000 words get 24 epochs and a sample of 0.014. Five million or more get fastText's 5 and 0.0001.
+    """
+    words = max(words, _UNTHINNED_COUNT)
+    epochs = round(Settings.epochs * (_ENOUGH_WORDS / words) ** 0.5)
+    return {
+        "epochs": min(max(epochs, Settings.epochs), _MAX_EPOCHS),
+        "sample": max(round(_UNTHINNED_COUNT / words, 5), _MIN_SAMPLE),
+    }
+
+
 @dataclass(frozen=True)
 class Thresholds:
-    """The sightings from which an update trains a word, publishes it and freezes it."""
+    """The occurrences from which an update trains a word, publishes it and freezes it."""
 
     min_count: int = Settings.min_count
     output_count: int = 100

@@ -54,6 +54,18 @@ def test_rows_come_in_the_dictionarys_order_and_missing_words_are_seeded(tmp_pat
     assert "found 3 of 5 words (60.0%)" in caplog.text
 
 
+@pytest.mark.parametrize("name", ["v.emb", "v.vec", "v"])
+def test_a_missing_word_is_composed_as_a_query_would_be(tmp_path, caplog, name):
+    caplog.set_level(logging.INFO, "embedding")
+    vectors = WordVectors([*WORDS[:-1], "还款"], MATRIX)
+    vectors.save(tmp_path / name)
+    result = extract(["词3", "還款", "还款日", "<s>"], tmp_path / name)
+    assert (result.found.tolist(), result.composed.tolist()) == ([1, 0, 0, 0], [0, 1, 1, 0])
+    assert np.array_equal(result.matrix[:2], MATRIX[[3, -1]])
+    np.testing.assert_allclose(result.matrix[2], vectors.embed(["还款日"])[0], atol=1e-6)
+    assert "2, such as 還款 还款日, are composed" in caplog.text
+
+
 def test_the_first_of_a_repeated_word_wins(tmp_path):
     paddle.write_table(tmp_path / "v.emb", [*WORDS[:-1], "词900"], MATRIX)
     assert np.array_equal(extract(["词900"], tmp_path / "v.emb").matrix, MATRIX[[900]])
@@ -70,7 +82,7 @@ def test_memory_does_not_follow_a_text_file(tmp_path):
     peaks = []
     for copies in (1, 1, 8):  # the first run pays for imports
         words = [f"{word}_{copy}" for copy in range(copies) for word in WORDS]
-        WordVectors(words, np.tile(MATRIX, (copies, 1))).save(tmp_path / "v.vec")
+        WordVectors(words, np.tile(MATRIX, (copies, 1))).save(tmp_path / "v.vec", overwrite=True)
         tracemalloc.start()
         assert extract(words[:: 20 * copies], tmp_path / "v.vec").found.all()
         peaks.append(tracemalloc.get_traced_memory()[1])
@@ -94,7 +106,9 @@ def test_extract_para_writes_the_v1_table_and_spares_the_users_dictionary(script
         assert script(f"{command}{output} -d 50")[0] == 0
         assert Path(output).read_bytes() == struct.pack("<iIQ", 0, 4, 100) + MATRIX[[7, 1234]].tobytes()
     for mistake in ("usr -d 25", "model.emb", "usr.dict", "pre"):
-        assert script(command + mistake)[0] == 2
+        assert script(f"{command}{mistake} --overwrite")[0] == 2
+    assert "add --overwrite" in script(command + "usr")[1]
+    assert script(command + "usr --overwrite")[0] == 0
     assert Path("usr.dict").read_bytes() == listing
     assert paddle.read_parameter("usr").size == 100
 
@@ -130,6 +144,7 @@ def test_paraconvert_round_trips_every_bit(script, header, dim):
         ("--b2t -d 50 -i pre.dict -o out", "not a binary parameter file"),
         ("--t2b -i pre.dict -o out", "line 1"),
         ("--t2b -i model.emb -o out", "is binary already"),
+        ("--b2t -d 50 -i model.emb -o pre.dict", "add --overwrite"),
         ("--b2t -d 50 -i model.emb -o model.emb", "both an input and the output"),
     ],
 )

@@ -14,7 +14,7 @@ import pytest
 from matplotlib import font_manager
 
 from embedding import UserError, WordVectors, cli, plot
-from embedding.vectors import DEFAULT
+from embedding.formats.native import DEFAULT
 from gaixie import console
 
 VECTORS = WordVectors(
@@ -45,11 +45,23 @@ def test_convert_and_info(embedding):
     assert "words       50000\n" in embedding("info")[1]
 
 
-def test_neighbors_answers_the_known_words_and_names_the_others(embedding):
+def test_neighbors_answers_the_known_words_and_names_the_others(embedding, caplog):
     Path("words.txt").write_bytes("猫爪杯\r\n女王\r\n".encode("gbk"))
-    status, output, errors = embedding("neighbors 国王 -i words.txt --vectors v.vec -n 1")
-    assert (status, output) == (2, "国王\t女王\t0.8165\n女王\t女人\t0.8165\n")
-    assert "unknown word: '猫爪杯'" in errors
+    status, output, _ = embedding("neighbors 国王 -i words.txt --vectors v.vec -n 1")
+    assert (status, output) == (0, "国王\t女王\t0.8165\n女王\t女人\t0.8165\n")
+    assert "unknown word: '猫爪杯'" in caplog.text
+
+
+def test_similarity_of_words_and_of_sentences(embedding):
+    assert embedding("similarity 国王 女王 -v v.vec")[:2] == (0, "0.8165\n")
+    answer = json.loads(embedding("similarity 國王 女王 -v v.vec --json")[1])
+    assert answer == {"score": pytest.approx(0.8165, abs=1e-4), "composed": ["國王"]}
+
+
+def test_a_picture_is_replaced_only_on_request(embedding):
+    Path("words.png").write_text("mine")
+    assert embedding("plot 国王 -v v.vec")[0] == 2
+    assert Path("words.png").read_text() == "mine"
 
 
 def test_queries_use_the_embedded_vectors_unless_others_are_named(embedding):
@@ -77,6 +89,8 @@ def test_evaluate_shows_coverage(embedding):
     ("line", "message"),
     [
         ("neighbors", "no words"),
+        ("neighbors 猫爪杯 -v v.vec", "unknown word: '猫爪杯'"),
+        ("similarity 国王 猫爪杯 -v v.vec", "unknown word: '猫爪杯'"),
         ("neighbors v.vec 国王", "write --vectors v.vec"),
         ("neighbors 国王 -v v.vec -n 0", "-n is 0"),
         ("neighbors 国王 -v nowhere", "nowhere: no such file"),

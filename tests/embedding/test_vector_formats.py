@@ -128,6 +128,15 @@ def test_a_word_cut_inside_a_character_is_named_and_the_rest_load(load, caplog, 
     assert (f"line {row + 2} is cut" if form == "text" else f"row {row + 1} is cut") in caplog.text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+@pytest.mark.parametrize("form", ["text", "binary"])
+def test_a_word_with_an_invalid_byte_is_named_and_the_rest_load(load, caplog, form, encoding):
+    words = [word.encode(encoding) for word in WORDS]
+    content = (text().encode(encoding) if form == "text" else binary(words)).replace(words[1], b"\xff" + words[1])
+    assert_holds(load(content), [WORDS[0], *WORDS[2:]], np.delete(MATRIX, 1, axis=0))
+    assert f"{'line 3' if form == 'text' else 'row 2'} is not" in caplog.text
+
+
 def test_a_repeated_word_keeps_its_first_row(load, caplog):
     assert_holds(load(text(["退款", "手机", "退款", "退款", "Pay"])), ["退款", "手机", "Pay"], MATRIX[[0, 1, 4]])
     assert "left out 2 rows" in caplog.text
@@ -162,7 +171,7 @@ FAULTS = {
     "is not a vector file": "今天 天气 很 好\n",
     "is a pickle": pickle.dumps({}),
     "is a fastText model": struct.pack("<ii", 793712314, 12),
-    "is a tar archive": archive(),
+    "is an archive or a workbook with no word2vec": archive(),
     "compressed and damaged": gzip.compress(text().encode())[:-9],
     "name its dictionary with --dict": struct.pack("<iIQ", 0, 4, 20) + MATRIX.tobytes(),
 }
@@ -252,6 +261,17 @@ def test_convert_spares_its_inputs_and_earlier_directories(tmp_path):
     assert_holds(WordVectors.load(tmp_path / "v"))
     convert(tmp_path / "v.emb.txt", tmp_path / "v", limit=1, overwrite=True)
     assert len(WordVectors.load(tmp_path / "v")) == 1
+
+
+@pytest.mark.parametrize(("mine", "output"), [("corpus.txt", "corpus.txt"), ("t.emb.dict", "t.emb")])
+def test_convert_replaces_a_file_only_on_request(tmp_path, mine, output):
+    WordVectors(WORDS, MATRIX).save(tmp_path / "v")
+    (tmp_path / mine).write_text("mine")
+    with pytest.raises(UserError, match=f"{mine}: exists already"):
+        convert(tmp_path / "v", tmp_path / output)
+    assert (tmp_path / mine).read_text() == "mine"
+    convert(tmp_path / "v", tmp_path / output, overwrite=True)
+    assert_holds(WordVectors.load(tmp_path / output))
 
 
 @pytest.mark.parametrize("name", ["v.vec", "v.bin", "v.vec.gz", "v.bin.xz", "v.vec.bz2", "v.emb", "v.emb.txt"])

@@ -6,7 +6,7 @@ from gensim.models import KeyedVectors
 from scipy.stats import spearmanr
 
 from embedding import UserError, WordVectors, evaluation
-from embedding.vectors import DEFAULT
+from embedding.formats.native import DEFAULT
 
 WORDS = [f"词{i}" for i in range(200)]
 MATRIX = np.random.default_rng(0).normal(size=(200, 8)).astype(np.float32)
@@ -69,6 +69,11 @@ def test_similarity_is_spearman_with_ties_over_the_covered_pairs():
     expected = spearmanr([PEER.similarity(a, b) for a, b, _ in pairs], [rating for *_, rating in pairs])[0]
     score = evaluation.score_similarity(VECTORS, [*pairs, ("词1", "猫爪杯", 3)])
     assert (score.value, score.covered, score.total) == (pytest.approx(100 * expected), 60, 61)
+
+
+def test_composing_scores_every_pair():
+    pairs = [("词1", "词1", 3), ("词1", "词2", 2), ("词1", "猫爪杯", 1)]
+    assert evaluation.score_similarity(VECTORS, pairs, compose=True).covered == 3
 
 
 def test_analogies_count_the_first_answer_over_the_covered_questions(tmp_path):

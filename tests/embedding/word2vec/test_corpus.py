@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from openpyxl import Workbook
 
 from embedding import UserError
 from embedding.word2vec.corpus import read_corpus
@@ -62,6 +63,23 @@ def test_a_folder_mixes_raw_and_segmented_files_and_leaves_out_litter_and_stored
         (folder / name).parent.mkdir(exist_ok=True, parents=True)
         (folder / name).write_text(text, "utf-8")
     assert read(folder) == [*LINES, ["退款申请", "很", "慢"]]
+
+
+@pytest.mark.parametrize("sentences", [RAW.split(), SEGMENTED.splitlines(), LINES, [*RAW.split(), None, float("nan")]])
+def test_sentences_in_a_list_or_from_a_generator(read, sentences):
+    assert read(sentences) == read(iter(sentences)) == LINES
+
+
+def test_sentences_are_told_from_paths(read):
+    assert read([*RAW.split(), "."]) == [*LINES, ["."]]
+    with pytest.raises(UserError, match=r"新闻\.txt: no such file"):
+        read(["新闻.txt", "评论.txt"])
+
+
+def test_a_workbook_is_named(read, tmp_path):
+    Workbook().save(tmp_path / "faq.xlsx")
+    with pytest.raises(UserError, match="is a workbook; save its column of sentences as a text file"):
+        read(tmp_path / "faq.xlsx")
 
 
 def test_a_named_segmenter_cuts_every_file(read):

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from embedding.word2vec.corpus import LINE_END, NO_ROW
-from embedding.word2vec.kernels import GROUP, Layer, Sampling, learn, scratch_for
-from embedding.word2vec.lanes import padded
+from embedding.word2vec.kernels import GROUP, NO_SUBWORDS, Layer, Sampling, Subwords, learn, scratch_for
+from embedding.word2vec.simd import padded
 
 RATE, WORDS = 0.1, 12
 
@@ -47,7 +48,9 @@ def test_learning_matches_the_reference(dim, negative, cbow):
     sampling = Sampling(rows, (rows != NO_ROW).astype(np.float32), noise, 1, negative, cbow)
     layers = Layer(padded(inputs), input_rates), Layer(padded(outputs), output_rates)
 
-    loss, predictions = learn(ids, *layers, sampling, scratch_for(sampling, dim), RATE, RATE, 0)
+    loss, predictions = learn(
+        ids, layers[0], NO_SUBWORDS, layers[1], sampling, scratch_for(sampling, dim), RATE, RATE, 0
+    )
 
     expected = reference(lines, inputs, outputs, input_rates, output_rates, noise, negative, cbow)
     assert (loss, predictions) == (pytest.approx(expected, rel=0.01), 8 if cbow else 12)
@@ -55,3 +58,30 @@ def test_learning_matches_the_reference(dim, negative, cbow):
         np.testing.assert_allclose(layer.weights[:, :dim], weights, atol=2e-3)
         assert layer.weights[layer.rates == 0, :dim].tobytes() == weights[layer.rates == 0].tobytes()
         assert not layer.weights[:, dim:].any()
+
+
+@pytest.mark.parametrize("cbow", [False, True])
+def test_subwords_are_summed_and_each_gets_its_words_whole_change(cbow):
+    """No two words of a line share an n-gram, so it does not matter when within the line the change is handed over."""
+    rng, dim, lines = np.random.default_rng(0), 20, [[0, 1, 2, 3, 4, 5], [6, 7, 8], [0, 9]]
+    own, outputs, grams = rng.normal(0, 0.3, (3, WORDS, dim)).astype(np.float32)
+    has = np.zeros((WORDS, WORDS), np.float32)
+    has[[0, 0, 1, 5, 6, 8, 9], [0, 1, 2, 3, 0, 2, 3]] = 1
+    shares, own_rates, ones = has * 0.25, 1 - has.sum(axis=1) * 0.25, np.ones(WORDS, np.float32)
+    noise, rows = rng.integers(WORDS, size=200, dtype=np.int32), np.array([*range(WORDS), LINE_END], np.int32)
+    ids = np.array([word for line in lines for word in [*line, *[WORDS] * 3]], np.int32)
+    sampling, table = Sampling(rows, np.ones(WORDS + 1, np.float32), noise, 1, 5, cbow), csr_array(shares)
+    subwords = Subwords(padded(grams), table.indptr, table.indices, table.data)
+    layers = Layer(padded(own), own_rates), subwords, Layer(padded(outputs), ones)
+
+    learn(ids, *layers, sampling, scratch_for(sampling, dim), RATE, RATE, 0)
+
+    noise = iter(noise)
+    for line in lines:
+        before = own + shares @ grams
+        after = before.copy()
+        reference([line], after, outputs, ones, ones, noise, 5, cbow)
+        own += own_rates[:, None] * (after - before)
+        grams += has.T @ (after - before)
+    for layer, weights in zip(layers, (own, grams, outputs), strict=True):
+        np.testing.assert_allclose(layer.weights[:, :dim], weights, atol=2e-3)

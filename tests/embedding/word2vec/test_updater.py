@@ -3,13 +3,14 @@
 import json
 import random
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from embedding import UserError, WordVectors, cli, train, update
+from embedding import UserError, WordVectors, cli, listed_terms, train, update
 from embedding.word2vec.state import State
 
 STORED = Path(__file__).parents[2] / "stored/vectors"
@@ -34,7 +35,7 @@ def source(request, trained, tmp_path):
 
 
 @pytest.mark.parametrize("lines", [0, 2000])
-def test_a_new_word_lands_among_its_kind_from_five_sightings(source, text, tmp_path, lines):
+def test_a_new_word_lands_among_its_kind_from_five_occurrences(source, text, tmp_path, lines):
     new_text = text(lines, *uses("new3", 5), *uses("new7", 5, topic=7))
     report = update(source, new_text, tmp_path / "v", output_count=5, fix_count=0)
     before, after = WordVectors.load(source), WordVectors.load(tmp_path / "v")
@@ -85,6 +86,56 @@ def test_a_waiting_word_is_hidden_and_keeps_its_vector(trained, text, tmp_path):
     assert "so far, such as never." in str(report)
 
 
+def test_terms_and_text_may_be_lists(trained, tmp_path):
+    assert update(trained, ["星耀贷怎么还款"] * 5, tmp_path / "v", user_dict=["星耀贷"]).added == {"星耀贷": 5}
+    update(tmp_path / "v", ["今天"], tmp_path / "v", user_dict=("猫爪杯",))
+    assert listed_terms(tmp_path / "v") == ["星耀贷", "猫爪杯"]
+
+
+def test_a_text_is_counted_once_however_often_it_is_given(trained, text, tmp_path):
+    latest, monday = tmp_path / "v", text(50, *uses("new", 6), name="monday.txt")
+    update(trained, [monday, monday], latest)
+    first = State.load(latest)
+    (tmp_path / "copy.txt").write_text(monday.read_text(), "utf-16", newline="\r\n")
+    report = update(latest, [tmp_path / "copy.txt", trained.parent / "text.txt"], latest)
+    again = State.load(latest)
+    assert (report.waiting, "2 of 2 texts had been counted before" in str(report)) == ({"new": 6}, True)
+    assert (again.counts.tolist(), again.inputs.tobytes()) == (first.counts.tolist(), first.inputs.tobytes())
+    assert update(latest, [monday, text(0, *uses("new", 3))], latest).waiting == {"new": 9}
+
+
+def test_spelling_joins_the_contexts(tmp_path):
+    lines = ["我想了解提前还款的流程", "这个提前还款怎么弄"] * 3 + ["退款单"] * 5
+    report = update("embedded", lines, tmp_path / "v", user_dict=["提前还款", "退款单"], threads=1)
+    assert "退款" in report.neighbors["退款单"]
+    assert "还款" in report.neighbors["提前还款"]
+
+
+def test_unpublished_words_are_not_stored_in_clear(tmp_path):
+    update(STORED, ["欧阳锋的电话是13812345678"] * 6, tmp_path / "v")
+    stored = b"".join(file.read_bytes() for file in (tmp_path / "v").rglob("*.*"))
+    assert "退款".encode() in stored
+    assert not any(word.encode() in stored for word in ("欧阳锋", "13812345678", "换货"))
+
+
+def test_an_update_in_place_keeps_the_modes(trained, text, tmp_path):
+    latest = shutil.copytree(trained, tmp_path / "v")
+    for file in latest.rglob("*.*"):
+        file.chmod(0o600)
+    update(latest, text(5), latest)
+    assert {file.stat().st_mode & 0o777 for file in latest.rglob("*.*")} == {0o600}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("source", ["directory", "converted"], indirect=True)
+def test_no_file_is_mapped_when_the_directory_is_replaced(source, text, tmp_path, monkeypatch):
+    """Windows cannot rename a folder while a file in it is mapped."""
+    latest, save, maps = shutil.copytree(source, tmp_path / "v"), State.save, []
+    monkeypatch.setattr(State, "save", lambda *args: (maps.append(Path("/proc/self/maps").read_text()), save(*args)))
+    update(latest, text(5), latest)
+    assert [str(latest) in each for each in maps] == [False]
+
+
 def test_a_poor_early_estimate_improves(trained, text, tmp_path):
     update(trained, text(100, *uses("new", 5, topic=1)), tmp_path / "v", output_count=5)
     assert WordVectors.load(tmp_path / "v").neighbors("new")[0].word.startswith("t1")
@@ -121,7 +172,7 @@ def test_split_terms_are_suggested_and_listed_ones_are_remembered(trained, text,
     report = update(tmp_path / "v", text(0, *lines), tmp_path / "v", user_dict=tmp_path / "terms.txt")
     assert report.added == {"猫爪杯": 20}
     assert "猫爪杯" not in report.suggested_terms
-    update(tmp_path / "v", text(0, *lines), tmp_path / "v")
+    update(tmp_path / "v", text(0, *reversed(lines)), tmp_path / "v")
     state = State.load(tmp_path / "v")
     assert state.counts[state.words.index("猫爪杯")] == 40
 

@@ -1,4 +1,4 @@
-"""Sixteen floats as one Numba value, which LLVM maps to AVX-512, AVX2, SSE or NEON registers.
+"""SIMD for Numba: sixteen floats as one value, which LLVM maps to AVX-512, AVX2, SSE or NEON registers.
 
 Numba's own vectoriser cannot know that rows do not overlap, and its checks cost more than a row's arithmetic.
 """
@@ -29,16 +29,16 @@ def padded(matrix: np.ndarray) -> np.ndarray:
     return copy
 
 
-class _Lanes(types.Type):
+class _Simd(types.Type):
     pass
 
 
-_LANES = _Lanes("Lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_SIMD = _Simd("Simd")
+register_model(_Simd)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """A pointer to the lanes at (matrix, row, column), the first three arguments."""
+    """A pointer to the values at (matrix, row, column), the first three arguments."""
     kind = signature.args[0]
     matrix = context.make_array(kind)(context, builder, arguments[0])
     place = [context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2)]
@@ -57,22 +57,22 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
 
-    return _LANES(matrix, row, column), emit
+    return _SIMD(matrix, row, column), emit
 
 
 @intrinsic
-def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
-    """`matrix[row, column : column + WIDTH] = lanes`."""
+def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
+    """`matrix[row, column : column + WIDTH] = vector`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
 
-    return types.void(matrix, row, column, lanes), emit
+    return types.void(matrix, row, column, vector), emit
 
 
 @intrinsic
 def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Start bringing those lanes into the cache."""
+    """Start bringing those values into the cache."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
@@ -83,25 +83,25 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
 
 
 @intrinsic
-def spread(_: Any, number: Any) -> Any:
+def broadcast(_: Any, number: Any) -> Any:
     """A number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_VECTOR(None), arguments[0], _INT(0))
         return builder.shuffle_vector(first, first, ir.VectorType(_INT, WIDTH)(None))
 
-    return _LANES(types.float32), emit
+    return _SIMD(types.float32), emit
 
 
 @intrinsic
-def total(_: Any, lanes: Any) -> Any:
+def reduce_sum(_: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         name = f"llvm.vector.reduce.fadd.v{WIDTH}f32"
         return _call(builder, name, _FLOAT, [_FLOAT(-0.0), arguments[0]], fastmath=("reassoc",))
 
-    return types.float32(lanes), emit
+    return types.float32(vector), emit
 
 
 def _define(instruction: str, *operators: Callable[..., Any]) -> None:
@@ -110,10 +110,10 @@ def _define(instruction: str, *operators: Callable[..., Any]) -> None:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return getattr(builder, instruction)(*arguments, flags=("contract",))  # a * b + c becomes one instruction
 
-        return _LANES(a, b), emit
+        return _SIMD(a, b), emit
 
     for each in operators:
-        overload(each)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LANES else None)
+        overload(each)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _SIMD else None)
 
 
 _define("fadd", operator.add, operator.iadd)

@@ -12,8 +12,8 @@ class Report:
     frozen: int
     refined: int
     unchanged: int  # not frozen, but absent from the new text
-    added: dict[str, int]  # newly published words and their sightings so far
-    waiting: dict[str, int]  # trained words that are not yet published, likewise
+    added: dict[str, int]  # newly published words and their occurrences so far
+    waiting: dict[str, int]  # trained words of this text that are not yet published, likewise
     mean_move: float  # of the refined words, as cosine distance
     largest_moves: dict[str, float]
     neighbors: dict[str, list[str]]  # of the commonest added words
