@@ -100,16 +100,17 @@ def logs(
     labelled = rows_of(work / "labels.tsv") if (work / "labels.tsv").exists() else []
     labels = {(question, marked[1:]): marked[0] == "+" for question, *some in labelled for marked in some}
 
-    def lift(rows: Iterable[tuple[str, str]]) -> float:
-        comparison = compare(seeds, [*seeds, *rows], test)
+    def lift(expansion: Expansion) -> float:
+        added = [(one.text, seeds[at][1]) for at, some in expansion.added.items() for one in some]
+        comparison = compare(seeds, seeds + added, test)
         return comparison.after - comparison.before
 
-    without = lift((row["question"], row["intent"]) for row in results)
     for judge in judges(least):
         expansion = Expansion([Question(*row) for row in seeds], judge, [text for text, _ in test])
         expansion.offer([(numbers[row["source_text"]], Addition(row["question"])) for row in results])
+        without = lift(expansion)
         mining.mine(expansion, judge, list(mining.read_log(shop / "logs.txt"))[:lines])
-        with_logs = lift((one.text, seeds[at][1]) for at, some in expansion.added.items() for one in some)
+        with_logs = lift(expansion)
         mined = {seeds[at][0]: [one.text for one in some if one.origin == LOG] for at, some in expansion.added.items()}
         pairs = [(question, text) for question, texts in mined.items() for text in texts]
         known = [labels[pair] for pair in pairs if pair in labels]

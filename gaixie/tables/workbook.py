@@ -42,7 +42,8 @@ class Workbook(Format):
             self._sheet = self._choose(
                 load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets, sheet
             )
-            self._part = self._part_of(self._sheet.title)
+            self.title: str = self._sheet.title
+            self._part = self._part_of(self.title)
 
     def rows(self) -> Iterator[Row]:
         """A merged cell's value stands in each of its rows."""
@@ -67,7 +68,7 @@ class Workbook(Format):
             others = (
                 re.sub(rb"_FilterDatabase[^<]*", b"", xml) for name, xml in parts.items() if name.endswith(".xml")
             )
-            title = escape(self._sheet.title, quote=False).replace("'", "''")
+            title = escape(self.title, quote=False).replace("'", "''")
             reference = re.compile(re.escape(title) + "(?:'|&apos;)?!")
             is_referred_to = any(reference.search(_decoded(xml)) for xml in others)
             parts[self._part] = Worksheet(parts[self._part], self._path).changed(changes, pinned=is_referred_to)

@@ -105,7 +105,11 @@ def _with_offsets(value: Any, text: str, shift: Shift, *, is_span: bool, above: 
         if _START not in numbers or len(numbers) < 2:
             return {key: _with_offsets(one, text, shift, is_span=is_span, above=key) for key, one in value.items()}
         end = numbers[_END] if _END in numbers else numbers[_START] + numbers[_LENGTH]
-        by = shift(_span(text, numbers[_START], end, list(_words(value))))
+        span = _span(text, numbers[_START], end, list(_words(value)))
+        stated, found = str(value.get("value", value.get("text", ""))), text[span.start : span.end]
+        if stated != found and len(stated) == len(found) and stated in text:  # any other value may be a synonym
+            raise UserError(f"has offsets that give {found}, not {stated}; mend them")
+        by = shift(span)
         ends = {keys[kind]: number + by for kind, number in numbers.items() if kind != _LENGTH}
         return value | {key: type(value[key])(number) for key, number in ends.items()}
     if not isinstance(value, list | tuple):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from gaixie.storage import atomic_file
 from gaixie.tables import Row, SeveralSheets, Table, read_table
+from gaixie.tables.workbook import Workbook
 from paraphrase.corpus.questions import warn
 from paraphrase.corpus.slots import unmarked
 from paraphrase.corpus.wordings import Wordings
@@ -42,7 +43,8 @@ def describe(faq: Faq) -> None:
         log.info("%s seems to have no header; if it has one, name its column with --text-column", table.path)
     labels = f"column {names[faq.label]}" if faq.label is not None else "the sentences" if similar else "none"
     wordings = f"; wordings: {', '.join(str(names[column]) for column in similar)}" * bool(similar)
-    log.info("sentences: column %s; labels: %s%s", names[text], labels, wordings)
+    sheet = f"sheet {table.format.title}; " if isinstance(table.format, Workbook) else ""
+    log.info("%ssentences: column %s; labels: %s%s", sheet, names[text], labels, wordings)
     long = [one.line for one in faq.questions if is_too_long(one.text)]
     warn(table, long, f"over {MAX_CHARACTERS} characters, so kept but not used")
     if label is not None:

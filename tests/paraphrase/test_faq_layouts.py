@@ -197,6 +197,7 @@ def test_stray_quotes_and_separators(caplog):
         ("a.json", '[\n{"text": "怎么退款"}\n{"text": "怎么开票"}]', "line 3: is not JSON"),
         ("a.jsonl", '{"text": "去杭州", "entities": [{"start": 3, "end": 9}]}', "line 1: has the offsets 3 to 9"),
         ("a.jsonl", '{"text": "去杭州", "tags": ["O", "B-C"]}', "2 BIO tags for 3 characters"),
+        ("a.jsonl", '{"text": "去杭州", "entities": [{"start": 0, "end": 2, "value": "杭州"}]}', "去杭, not 杭州"),
         ("a.txt", "去 v O\n杭州 ns B-C\n", "line 1: is not one token"),
     ],
 )
