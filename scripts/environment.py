@@ -19,13 +19,18 @@ PROJECT, CONSTRAINTS, STAMP = ROOT / "pyproject.toml", ROOT / "constraints.txt",
 
 CPU_BUILD, GPU_BUILD = "paddlepaddle", "paddlepaddle_gpu"
 GPU_INDEX = "https://www.paddlepaddle.org.cn/packages/stable/cu{}{}/"
-CUDA_VERSIONS = [(12, 6), (12, 9), (13, 0)]
+# For each CUDA version that Paddle is built with, the lowest and highest compute capability that the build runs on.
+CAPABILITIES = {(12, 6): (6.1, 9.0), (12, 9): (7.5, 12.1), (13, 0): (7.5, 12.1)}
+GPU_TRIAL = "import paddle; paddle.set_device('gpu'); assert float(paddle.ones([2]).sum()) == 2"
+PYTHONS = ("3.11", "3.12", "3.13")  # those that Paddle has wheels for
 
 
 def set_up(*, test: bool, gpu: bool) -> None:
     """Once the GPU build is in, it stays: it also computes on the CPU."""
-    if (VENV / "pyvenv.cfg").exists() and not (VENV / "bin/python").exists():
-        shutil.rmtree(VENV)  # the Python that made it is gone
+    if "{}.{}".format(*sys.version_info) not in PYTHONS:
+        fail(f"gaixie needs Python {PYTHONS[0]} to {PYTHONS[-1]}; run this with one of those")
+    if is_unusable():
+        shutil.rmtree(VENV)
     stamp = hashlib.sha256(bytes(ROOT) + PROJECT.read_bytes() + CONSTRAINTS.read_bytes()).hexdigest()
     current = STAMP.exists() and STAMP.read_text() in (f"{stamp} test", f"{stamp} test" if test else stamp)
     gpu = gpu or is_installed(GPU_BUILD)
@@ -43,12 +48,26 @@ def set_up(*, test: bool, gpu: bool) -> None:
     if index:
         swap_in_gpu(groups["gpu"], index)
 
-    wanted = [line for line in project["dependencies"] if not (gpu and line.startswith(CPU_BUILD))]
+    extras = project["optional-dependencies"]
+    cpu_build = [line for line in project["dependencies"] if line.startswith(CPU_BUILD)]
+    wanted = [line for line in project["dependencies"] if not (gpu and line in cpu_build)] + extras["serve"]
     if test:
-        wanted += [line for extra in project["optional-dependencies"].values() for line in extra] + groups["test"]
+        wanted += [line for extra in extras.values() for line in extra] + groups["test"]
     pip("install", "--constraint", CONSTRAINTS, *wanted)
     pip("install", "--no-deps", "--editable", ROOT)  # with its dependencies, it would pull the CPU build back in
+    if swap and subprocess.run([VENV / "bin/python", "-c", GPU_TRIAL]).returncode:
+        pip("uninstall", "--yes", GPU_BUILD)
+        pip("install", "--constraint", CONSTRAINTS, *cpu_build)
+        fail("the GPU build does not run here, as shown above, so the CPU build is back; leave out --use_gpu")
     STAMP.write_text(f"{stamp} test" if test else stamp)
+
+
+def is_unusable() -> bool:
+    """Whether .venv was made by a Python that is gone, or by one that Paddle has no wheel for."""
+    if not (config := VENV / "pyvenv.cfg").exists():
+        return False
+    version = re.search(r"^version\w* = (\d+\.\d+)", config.read_text("utf-8"), re.MULTILINE)
+    return not (VENV / "bin/python").exists() or (version is not None and version[1] not in PYTHONS)
 
 
 def swap_in_gpu(requirements: list[str], index: str) -> None:
@@ -63,16 +82,25 @@ def swap_in_gpu(requirements: list[str], index: str) -> None:
 
 
 def gpu_index() -> str:
-    """Paddle's index for the newest CUDA that the driver supports."""
+    """Paddle's index for the newest CUDA that suits the driver and every card."""
     if index := os.environ.get("GAIXIE_GPU_INDEX"):
         return index
-    report = shutil.which("nvidia-smi") and subprocess.run(["nvidia-smi"], capture_output=True, text=True).stdout
-    if not (cuda := re.search(r"CUDA Version: (\d+)\.(\d+)", report or "")):
+    if not (cuda := re.search(r"CUDA (?:UMD )?Version *: *(\d+)\.(\d+)", nvidia_smi())):
         fail("nvidia-smi reports no GPU on this machine; install NVIDIA's driver, or leave out --use_gpu")
-    supported = [version for version in CUDA_VERSIONS if version <= (int(cuda[1]), int(cuda[2]))]
-    if not supported:
+    if (driver := (int(cuda[1]), int(cuda[2]))) < min(CAPABILITIES):
         fail(f"the driver supports CUDA {cuda[1]}.{cuda[2]}, but Paddle needs 12.6; update it, or leave out --use_gpu")
-    return GPU_INDEX.format(*max(supported))
+    cards = re.findall(r"^\d+\.\d+", nvidia_smi("--query-gpu=compute_cap", "--format=csv,noheader"), re.MULTILINE)
+    builds = [build for build, (low, high) in CAPABILITIES.items() if all(low <= float(card) <= high for card in cards)]
+    # Failing that, a driver also runs programs built with a later minor version of its CUDA.
+    fit = [build for build in builds if build <= driver] or [build for build in builds if build[0] == driver[0]]
+    if not fit:
+        fail(f"no build of Paddle runs on compute capability {' and '.join(cards)}; leave out --use_gpu")
+    return GPU_INDEX.format(*max(fit))
+
+
+def nvidia_smi(*flags: str) -> str:
+    program = shutil.which("nvidia-smi")
+    return subprocess.run([program, *flags], capture_output=True, text=True).stdout if program else ""
 
 
 def is_installed(distribution: str) -> bool:

@@ -9,14 +9,14 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 find_python() {
     local python
-    # Versions that Paddle has wheels for come before a plain python3, which may be newer.
     for python in "$ROOT/.venv/bin/python" python3.13 python3.12 python3.11 python3 python; do
-        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+        # Paddle has wheels for these versions only.
+        if "$python" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null; then
             echo "$python"
             return
         fi
     done
-    echo "error: gaixie needs Python 3.11 or later, and PATH has none; install one, and run this again" >&2
+    echo "error: gaixie needs Python 3.11, 3.12 or 3.13, and PATH has none; install one, and run this again" >&2
     return 2
 }
 

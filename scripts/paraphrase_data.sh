@@ -4,6 +4,14 @@
 set -euo pipefail
 
 bundled=$(dirname "$0")/../data
-mkdir -p "${1:-$bundled}/paraphrase"
-cp -R "$bundled/demo/." "${1:-$bundled}/paraphrase"
+target=${1:-$bundled}/paraphrase
+for file in "$bundled"/demo/*/*; do
+    copy=$target/${file#"$bundled"/demo/}
+    if [ -e "$copy" ] && ! cmp -s "$file" "$copy"; then
+        echo "error: $copy: differs from the bundled file; move it away, or name another folder" >&2
+        exit 2
+    fi
+done
+mkdir -p "$target"
+cp -R "$bundled/demo/." "$target"
 echo "wrote 20 training, 5 test and 2 generation pairs to ${1:-data}/paraphrase" >&2

@@ -10,7 +10,10 @@ if [ -f "$data/baidu/model_32.emb" ]; then
     table+=(--preModel "$data/baidu/model_32.emb" --preDict "$data/baidu/baidu.dict")
 fi
 for side in source:src target:trg; do
-    "$PYTHON" "$ROOT/scripts/extract_para.py" "${table[@]}" \
-        --usrDict "$data/pre-paraphrase/${side#*:}.dict" \
-        --usrModel "$data/paraphrase_model/_${side%:*}_language_embedding"
+    output=$data/paraphrase_model/_${side%:*}_language_embedding
+    flags=("${table[@]}" --usrDict "$data/pre-paraphrase/${side#*:}.dict" --usrModel "$output")
+    if [ -f "$output.dict" ]; then # an earlier run wrote it; the demo's own tables have no words beside them
+        flags+=(--overwrite)
+    fi
+    "$PYTHON" "$ROOT/scripts/extract_para.py" "${flags[@]}"
 done
