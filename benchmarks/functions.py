@@ -3,7 +3,7 @@
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +24,11 @@ def paraphrase_functions(data: Path, model: Path, large: bool) -> Calls:
     paraphraser, count = Paraphraser.load(model), 20_000 if large else 200
     texts = [row[0] for row in repeated(positive_pairs(data / "lcqmc/dev.tsv"), count)]
     yield "Paraphraser.load", "", lambda: Paraphraser.load(model)
-    yield "Paraphraser.generate", f"{count:,} sentences", lambda: paraphraser.generate(texts)
+    yield "Paraphraser.generate, fast", f"{count:,} sentences", lambda: paraphraser.generate(texts, fast=True)
+    few = texts[: count // 100]
+    yield "Paraphraser.generate", f"{len(few):,} sentences", lambda: paraphraser.generate(few)
+    pairs = list(pairwise(texts))[: count // 10]
+    yield "Paraphraser.score", f"{len(pairs):,} pairs", lambda: paraphraser.score(pairs)
 
 
 def embedding_functions(data: Path, folder: Path, large: bool) -> Calls:
@@ -32,8 +36,9 @@ def embedding_functions(data: Path, folder: Path, large: bool) -> Calls:
     measure("-c", RANDOM_VECTORS, folder / "vectors", str(count))
     vectors, words = WordVectors.load(folder / "vectors"), f"{count:,} words"
     novel, megabytes = repeated_novel(data, folder, copies), f"{1.8 * copies:.1f} MB"
+    more = repeated_novel(data, folder / "more", copies, backwards=True)
     yield "embedding.train", megabytes, lambda: embedding.train(novel, folder / "trained")
-    yield "embedding.update", megabytes, lambda: embedding.update(folder / "trained", novel, folder / "new")
+    yield "embedding.update", megabytes, lambda: embedding.update(folder / "trained", more, folder / "new")
     yield "embedding.convert, to .vec", words, lambda: embedding.convert(folder / "vectors", folder / "vectors.vec")
     yield (
         "embedding.extract, 5,000 from .vec",

@@ -1,4 +1,4 @@
-"""Train and score paraphrase models. The data folder holds lcqmc/ and tables/bq_dev.csv."""
+"""Train GRU models, and score them alone (`--fast`). The data folder holds lcqmc/ and tables/bq_dev.csv."""
 
 import json
 import random
@@ -31,9 +31,8 @@ def train(model: Path, *flags: object) -> float:
 
 
 def scores(model: Path, references: Path, guards: str) -> dict[str, float]:
-    return json.loads(paraphrase("evaluate", "-i", references, "--model", model, "--guards", guards, "--json")[2])[
-        "model"
-    ]
+    flags = ["--model", model, "--guards", guards, "--fast", "--json"]
+    return json.loads(paraphrase("evaluate", "-i", references, *flags)[2])["model"]
 
 
 def print_scores(models: dict[str, Path], references: Path) -> None:

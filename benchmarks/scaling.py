@@ -30,8 +30,10 @@ def repeated(rows: list[list[str]], count: int) -> Iterator[list[str]]:
     return ([PLACES[at // len(rows) % len(PLACES)] + text for text in rows[at % len(rows)]] for at in range(count))
 
 
-def repeated_novel(data: Path, folder: Path, copies: int) -> Path:
-    return write_rows(folder / "novel.txt", [[line] for line in read_lines(data / "text/三国演义.txt")] * copies)
+def repeated_novel(data: Path, folder: Path, copies: int, *, backwards: bool = False) -> Path:
+    """With its lines `backwards`, an update takes it for a new text."""
+    rows = [[line] for line in read_lines(data / "text/三国演义.txt")] * copies
+    return write_rows(folder / "novel.txt", rows[::-1] if backwards else rows)
 
 
 def paraphrase_commands(data: Path, model: Path, folder: Path, large: bool) -> Timed:
@@ -43,20 +45,21 @@ def paraphrase_commands(data: Path, model: Path, folder: Path, large: bool) -> T
     yield "paraphrase preprocess", f"{pairs:,} pairs", paraphrase("preprocess", "-i", raw, "--mergeDict")
     yield "paraphrase train, up to the first step", f"{pairs:,} pairs", paraphrase("train", *flags, 0)
     yield "paraphrase train, one pass", f"{pairs:,} pairs", paraphrase("train", *flags, 1)
-    yield "paraphrase evaluate", f"{lines:,} rows", paraphrase("evaluate", "-i", rows, "--model", model)
+    evaluation = paraphrase("evaluate", "-i", rows, "--model", model, "--fast")
+    yield "paraphrase evaluate --fast", f"{lines:,} rows", evaluation
 
 
 def embedding_commands(data: Path, folder: Path, large: bool) -> Timed:
     words, copies = (1_000_000, 10) if large else (10_000, 1)
     vectors, size = folder / "vectors", f"{words:,} words"
     measure("-c", RANDOM_VECTORS, vectors, str(words))
-    novel = repeated_novel(data, folder, copies)
+    novel, more = repeated_novel(data, folder, copies), repeated_novel(data, folder / "more", copies, backwards=True)
     yield "embedding --help", "", embedding("--help")
     yield "embedding train", f"{1.8 * copies:.1f} MB", embedding("train", novel, "-o", folder / "trained")
     yield (
         "embedding update",
         f"{1.8 * copies:.1f} MB",
-        embedding("update", folder / "trained", novel, "-o", folder / "new"),
+        embedding("update", folder / "trained", more, "-o", folder / "new"),
     )
     yield "embedding convert, to .bin", size, embedding("convert", vectors, folder / "vectors.bin")
     yield "embedding info, of .bin", size, embedding("info", folder / "vectors.bin")

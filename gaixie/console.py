@@ -3,7 +3,10 @@
 import io
 import logging
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +20,8 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier
 Mirror = Annotated[str | None, typer.Option(help="An address that serves the same file names. Also GAIXIE_MIRROR.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
-_EXTRAS = {"fastapi": "serve", "uvicorn": "serve", "matplotlib": "plot", "noto_cjk_sans_otc": "plot"}
+_EXTRAS = dict.fromkeys(["anyio", "fastapi", "fastapi_offline", "starlette", "uvicorn"], "serve")
+_EXTRAS |= dict.fromkeys(["matplotlib", "noto_cjk_sans_otc"], "plot")
 
 
 def application(summary: str | None = None) -> typer.Typer:
@@ -65,6 +69,21 @@ def run(app: typer.Typer) -> None:
         message = f"this needs {error.name}; in the gaixie checkout, run: pip install '.[{_EXTRAS[error.name]}]'"
     print(f"error: {message}", file=sys.stderr)
     sys.exit(2)
+
+
+@contextmanager
+def stopping_on_sigterm(advice: str) -> Iterator[None]:
+    """Meanwhile SIGTERM unwinds the command as Ctrl-C does, and ends it with one message."""
+
+    def stop(number: int, _: object) -> None:
+        print(f"stopped; {advice}", file=sys.stderr)
+        sys.exit(128 + number)
+
+    previous = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def run_script(command: object) -> None:

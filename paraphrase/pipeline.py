@@ -84,7 +84,12 @@ class Pipeline:
 
     def _quickly(self, sentence: Sentence, from_gru: Iterator[Paraphrase], options: Options) -> list[Candidate]:
         """The GRU's rewrites in its critic's order, after the user's own."""
-        trusted, found = self._trusted(sentence, options), []
+        trusted = self._trusted(sentence, options)
+        # The critic refuses any substitute that it has not seen, so these have their facts checked and no more.
+        taught = [Candidate(text, "substitution", 0.0) for text in self.gru.substituted(sentence)]
+        taught = list(_checked(sentence, taught, trusted))
+        trusted += [one for one in taught if not one.refusal]
+        found = [one for one in taught if one.refusal]
         pool = (Candidate(text, "gru", score) for text, score in from_gru)
         for candidate in _checked(sentence, pool, trusted, strict=options.guards == "strict"):
             found.append(candidate)

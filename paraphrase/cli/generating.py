@@ -3,15 +3,14 @@
 import json
 import logging
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from gaixie.console import AsJson, Encoding
+from gaixie.console import AsJson, Encoding, Overwrite
 from gaixie.errors import UserError
-from gaixie.files import read_lines
+from gaixie.storage import check_output
 from paraphrase.cli.options import (
     Count,
     Fast,
@@ -19,7 +18,9 @@ from paraphrase.cli.options import (
     Keep,
     KeepFile,
     ModelPath,
+    Sheet,
     SynonymsFile,
+    TextColumn,
     VectorsPath,
     kept_terms,
     load_paraphraser,
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 
 def generate(
     texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...", help="Sentences to reword.")] = None,
-    file: Annotated[Path | None, Option("-i", "--input", help="Sentences, one a line; - is standard input.")] = None,
+    file: Annotated[Path | None, Option("-i", "--input", help="Lines, or a table; - is standard input.")] = None,
     model: ModelPath = None,
     n: Count = 5,
     beam_size: Annotated[
@@ -49,14 +50,20 @@ def generate(
     attention: Annotated[
         Path | None, Option(help="Draw one sentence's attention into this .png, .svg or .pdf file.")
     ] = None,
+    text_column: TextColumn = None,
+    sheet: Sheet = None,
     encoding: Encoding = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Reword sentences, best first. Where few rewordings can be trusted, few are given."""
-    if not texts and file is None and sys.stdin.isatty():
-        raise UserError("there is nothing to reword; give sentences, or a file with -i")
+    from paraphrase.cli.inputs import Inputs
+
+    inputs = Inputs(texts or [], file, text_column, sheet, encoding)
     terms = kept_terms(keep, keep_file, encoding)
     if attention and (len(texts or ()) != 1 or file or terms or beam_size or guards != "strict"):
         raise UserError("--attention draws one sentence; give exactly one, without -i or flags for the search")
+    if attention:
+        check_output(attention, overwrite=overwrite)
     if explain and form not in ("text", "jsonl"):
         raise UserError(f"--format {form} has no place for what --explain says; use text or jsonl")
     from paraphrase.generators.synonyms import Synonyms
@@ -65,11 +72,12 @@ def generate(
     listed = Synonyms.of(synonyms, encoding)
     options = Options.of(n, keep=terms, beam_size=beam_size, guards=guards, fast=fast, synonyms=listed)
     paraphraser, index = load_paraphraser(model, vectors), 0
-    for lines in _inputs(texts or [], file, encoding):
+    for lines, slots in inputs.batches():
         for number, line in enumerate(lines, index + 1):
             if is_too_long(line):
                 log.warning("line %d is over %d characters, so it gets no results; split it", number, MAX_CHARACTERS)
-        answers = paraphraser.pipeline.stream(["" if is_too_long(line) else line.strip() for line in lines], options)
+        sentences = ["" if is_too_long(line) else line.strip() for line in lines]
+        answers = paraphraser.pipeline.stream(sentences, options, slots)
         for line, candidates in zip(lines, answers, strict=True):
             if explain:
                 print(render_explained(line, candidates, form))
@@ -81,7 +89,7 @@ def generate(
     if attention and texts:
         from paraphrase.evaluation.attention import draw_attention
 
-        draw_attention(paraphraser.attention(next(_inputs(texts, None, encoding))[0]), attention)
+        draw_attention(paraphraser.attention(sentences[0]), attention)
 
 
 def evaluate(
@@ -136,11 +144,3 @@ def bleu(
     from paraphrase.evaluation.report import paddle_bleu
 
     print(f"BLEU = {paddle_bleu(results, references, encoding):.2f}")
-
-
-def _inputs(texts: list[str], file: Path | None, encoding: str | None) -> Iterator[list[str]]:
-    """The sentences in batches. Only what stands before a tab counts, as in the demo's `gen` file."""
-    yield [text.encode(errors="replace").decode() for text in texts]
-    if file is not None or not texts:
-        source = file if file and file != Path("-") else Path("/dev/stdin")
-        yield [line.partition("\t")[0] for line in read_lines(source, encoding)]

@@ -9,13 +9,14 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from gaixie.console import Encoding, UserDict
+from gaixie.console import Encoding, Overwrite, UserDict, stopping_on_sigterm
 from gaixie.errors import UserError, check_range
 from gaixie.files import COMPRESSED
 from gaixie.segmenting import read_terms
 from gaixie.storage import writer_lock
 from paraphrase.cli.options import LabelColumn, Segmenter, TextColumn
 from paraphrase.corpus.recipe import Recipe
+from paraphrase.generators.gru.locations import BUNDLED
 from paraphrase.training.settings import Settings, read_config
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ def preprocess(
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     encoding: Encoding = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Segment, clean and split pairs, and write their dictionaries."""
     from paraphrase.corpus import prepared, preprocess
@@ -43,7 +45,8 @@ def preprocess(
     output = output or _default_output(raw)
     terms = tuple(read_terms(user_dict, encoding)) if user_dict else ()
     with writer_lock(output):
-        prepared.KIND.check_writable(output, replace=True)
+        replace = overwrite or prepared.KIND.is_untouched(output)  # then it holds no work of the user's
+        prepared.KIND.check_writable(output, replace=replace, inputs=[raw, user_dict])
         recipe = Recipe(raw, encoding, text_column, label_column, segmenter, terms, dict_size, merge)
         preprocess.preprocess(recipe).save(output)
     log.info("wrote %s", output)
@@ -55,7 +58,7 @@ def train(
     config: Annotated[Path | None, Option(help="A TOML file of settings, or `demo` for the demo's.")] = None,
     vectors: Annotated[Path | None, Option(help="Word vectors in any format, or `none`; embedded by default.")] = None,
     init_model_path: Annotated[
-        Path | None, Option("--init_model_path", help="A model to fine-tune, or a folder of extracted embeddings.")
+        Path | None, Option("--init_model_path", help="A model to fine-tune, `bundled`, or extracted embeddings.")
     ] = None,
     strategy: Annotated[
         Literal["fail", "rand", "zero"],
@@ -103,17 +106,17 @@ def train(
         merge=merge,
     )
     gpu = None if use_gpu is None else use_gpu.lower() in ("true", "1")
+    if init_model_path == Path("bundled") and not init_model_path.exists():
+        init_model_path = BUNDLED
 
-    from paraphrase.training import job, team
+    with stopping_on_sigterm("run the same command again to go on from the last checkpoint"):
+        from paraphrase.training import distributed, job
 
-    work = partial(
-        job.train,
-        job.Job(save_dir, recipe, settings, vectors, init_model_path, strategy, resume, overwrite, gpu, started),
-    )
-    if trainer_count > 1:
-        team.spawn(work, trainer_count, gpu)
-    else:
-        work()
+        asked = job.Job(save_dir, recipe, settings, vectors, init_model_path, strategy, resume, overwrite, gpu, started)
+        if trainer_count > 1:
+            distributed.spawn(partial(job.train, asked), trainer_count, gpu)
+        else:
+            job.train(asked)
 
 
 def _default_output(raw: Path) -> Path:

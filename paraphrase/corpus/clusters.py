@@ -1,6 +1,8 @@
 """Clusters of sentences that are linked by paraphrase, and a held-out split that keeps each one whole."""
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 _HELD_OUT_SHARE = 0.04
 _MAX_HELD_OUT_PAIRS = 2000
@@ -8,12 +10,10 @@ _MAX_HELD_OUT_PAIRS = 2000
 
 def find_clusters(pairs: np.ndarray) -> np.ndarray:
     """For each pair of sentence numbers [N, 2], the lowest number that it is linked to."""
-    root = np.arange(pairs.max(initial=0) + 1)
-    while (ends := root[pairs]).size and (ends[:, 0] != ends[:, 1]).any():
-        np.minimum.at(root, ends.max(axis=1), ends.min(axis=1))
-        while (root[root] != root).any():
-            root = root[root]
-    return root[pairs[:, 0]]
+    size = pairs.max(initial=0) + 1
+    _, labels = connected_components(coo_array((np.ones(len(pairs), bool), pairs.T), (size, size)), directed=False)
+    _, lowest = np.unique(labels, return_index=True)
+    return lowest[labels[pairs[:, 0]]]
 
 
 def hold_out(clusters: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Published training sets, fetched and unpacked into a folder that `--data` reads."""
 
-from pathlib import Path
+import re
+from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
 from gaixie.downloads import Resource, fetch
@@ -16,14 +17,14 @@ DATASETS = {
     )
 }
 _SPLITS = ("test.tsv", "dev.tsv", "train.tsv")  # train comes last, so an unfinished folder is no training set
+_LABELLED_ROW = re.compile(rb"\t.*\t[01]\r?$", re.MULTILINE)
 
 
 def prepare(dataset: Resource, folder: Path | None = None, mirror: str | None = None) -> Path:
     """The folder of a dataset's splits, by default beside its archive in the cache."""
     (archive,) = fetch(dataset, mirror=mirror)
     folder = folder or archive.with_suffix("")
-    with ZipFile(archive) as packed:
-        files = {folder / name: packed.read(f"{archive.stem}/{name}") for name in _SPLITS}
+    files = {folder / name: content for name, content in _labelled_splits(archive).items()}
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:
             raise UserError("differs from the published file; move it away, or name another folder with -o", path)
@@ -31,3 +32,14 @@ def prepare(dataset: Resource, folder: Path | None = None, mirror: str | None = 
         with atomic_file(path) as file:
             file.write(content)
     return folder
+
+
+def _labelled_splits(archive: Path) -> dict[str, bytes]:
+    """Found by name at any depth. One without labels is left out, since its pairs would pass for paraphrases."""
+    with ZipFile(archive) as packed:
+        members = {PurePosixPath(name).name: name for name in packed.namelist()}
+        splits = {name: packed.read(members[name]) for name in _SPLITS if name in members}
+    labelled = {name: content for name, content in splits.items() if _LABELLED_ROW.search(content)}
+    if "train.tsv" not in labelled:
+        raise UserError("holds no train.tsv of labelled pairs; unpack it yourself, and give that to --data", archive)
+    return labelled

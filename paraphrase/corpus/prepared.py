@@ -1,19 +1,22 @@
 """Preprocessed data: sentences as ids in mapped arrays, beside the demo's dictionaries and text files."""
 
 import json
+import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from gaixie.segmenting import Segmenter
+from gaixie.segmenting import HAN, Segmenter
 from gaixie.storage import Kind
 from paraphrase.corpus.dictionary import FILES, Dictionary
 from paraphrase.corpus.pairs import SPLITS
 
 KIND = Kind("preprocessed data", 1)
 _ARRAYS = ("tokens", "offsets", "train", "test", "gen", "negatives")
+_FLAGS = ("has_own_dictionaries", "has_own_test")
+_NEEDLESS_SPACE = re.compile(rf"(?<![^\W{HAN}]) | (?![^\W{HAN}])")
 _PAIRS_AT_ONCE = 50_000
 
 
@@ -34,9 +37,19 @@ class Corpus:
     source: Dictionary
     target: Dictionary
     segmenter: Segmenter  # the one for raw text at generation
+    has_own_dictionaries: bool = False  # the user brought or edited them
+    has_own_test: bool = True  # or else the test pairs were held out of the training pairs
 
     def sentence(self, index: int) -> list[str]:
         return [self.words[token] for token in self.tokens[self.offsets[index] : self.offsets[index + 1]].tolist()]
+
+    def text(self, index: int) -> str:
+        """A sentence as it is written, with spaces only between foreign words."""
+        return _NEEDLESS_SPACE.sub("", " ".join(self.sentence(index)))
+
+    def given_for_training(self) -> np.ndarray:
+        """The pairs that the user gave to train on, with any that were held out of them."""
+        return self.train if self.has_own_test else np.concatenate([self.train, self.test])
 
     def fingerprint(self) -> int:
         """Differs when the training pairs do."""
@@ -46,7 +59,8 @@ class Corpus:
         return checksum
 
     def save(self, directory: Path) -> None:
-        with KIND.write(directory, {"segmenter": self.segmenter.name, "terms": self.segmenter.terms}) as draft:
+        fields = {"segmenter": self.segmenter.name, "terms": self.segmenter.terms}
+        with KIND.write(directory, fields | {name: getattr(self, name) for name in _FLAGS}) as draft:
             (draft / "ids").mkdir()
             (draft / "ids/words.json").write_text(json.dumps(self.words, ensure_ascii=False), "utf-8")
             for name in _ARRAYS:
@@ -67,6 +81,8 @@ class Corpus:
             source=source,
             target=target,
             segmenter=Segmenter(manifest["segmenter"], manifest["terms"]),
+            has_own_dictionaries=manifest.get("has_own_dictionaries") or not KIND.is_untouched(directory),
+            has_own_test=manifest.get("has_own_test", True),
         )
 
     def _write_text(self, directory: Path, split: str, spelt: np.ndarray) -> None:

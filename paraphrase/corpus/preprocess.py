@@ -54,7 +54,8 @@ def preprocess(recipe: Recipe) -> Corpus:
 
     negatives = np.asarray(collector.pairs["negatives"]).reshape(-1, 2)
     train, test, gen = (splits[split] for split in SPLITS)
-    return Corpus(words, tokens, offsets, train, test, gen, negatives, source, target, collector.raw_text_segmenter())
+    segmenter, flags = collector.raw_text_segmenter(), (is_demo_output(raw), bool(collector.pairs["test"]))
+    return Corpus(words, tokens, offsets, train, test, gen, negatives, source, target, segmenter, *flags)
 
 
 class _Collector:

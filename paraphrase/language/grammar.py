@@ -1,7 +1,7 @@
 """What words are and do: parts of speech, question words, negation, numbers and opposites."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -17,6 +17,8 @@ COURTESIES = listed("optional_words.courtesies")
 DROPPABLE = MODALS | COURTESIES | listed("optional_words.either_way", "optional_words.droppable")
 ADDABLE = MODALS | ASKING | listed("optional_words.either_way", "optional_words.addable")
 OPTIONAL_WORDS = DROPPABLE | ADDABLE
+SCOPE_WORDS, FORBIDDING = listed("optional_words.scope"), listed("negation.forbidding")
+FOCUS = pattern("roles.focus")
 UNFINISHED = listed("questions.unfinished")
 PERSONS, COORDINATORS = listed("roles.persons"), listed("roles.coordinators")
 ROLE_MARKER, NEGATOR = pattern("roles.marker"), pattern("negation.governing")
@@ -49,8 +51,10 @@ def tag(word: str) -> str:
     return next((name for name in (found[:2], found[0]) if name in TAGS and name != "x"), "?")
 
 
-def tag_ids(words: Iterable[str]) -> np.ndarray:
-    return np.array([TAGS.index(tag(word)) for word in words], np.int64)
+def tag_ids(words: Iterable[str], tags: Sequence[str]) -> np.ndarray:
+    """Each word's place among the `tags` that some weights were trained with. A tag that they lack counts as `?`."""
+    ids = {name: number for number, name in enumerate(tags)}
+    return np.array([ids.get(tag(word), ids["?"]) for word in words], np.int64)
 
 
 @lru_cache(1 << 17)

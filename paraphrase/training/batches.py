@@ -6,9 +6,9 @@ from paraphrase.corpus.dictionary import END, SPECIAL, START, UNKNOWN
 from paraphrase.corpus.prepared import Corpus
 from paraphrase.generators.gru import pointer
 from paraphrase.generators.gru.model import Model
-from paraphrase.generators.gru.network import Batch, Words, start_tag
+from paraphrase.generators.gru.network import Batch, Words
 from paraphrase.language import grammar
-from paraphrase.training.edits import Differ
+from paraphrase.training.edits import PairEdits
 from paraphrase.training.settings import Settings
 
 _PAIRS_PER_CLUSTER = 4  # a larger cluster is sampled, so that a few popular questions do not fill every pass
@@ -19,31 +19,36 @@ _MIN_PASS = 20_000  # directed pairs; no sampling below this
 class Batcher:
     """Turns a corpus's pairs into what one model's network reads."""
 
-    def __init__(self, corpus: Corpus, model: Model, differ: Differ, settings: Settings) -> None:
-        self._corpus, self._model, self._differ, self._settings = corpus, model, differ, settings
+    def __init__(self, corpus: Corpus, model: Model, settings: Settings) -> None:
+        self._corpus, self._model, self._settings = corpus, model, settings
+        self._config = config = model.network.config
         # Each has a last entry, reached by -1, for padding and for a word that dropout hides.
         words = [*corpus.words, SPECIAL[UNKNOWN]]
         self._source_ids, self._target_ids = model.source.ids(words), model.target.ids(words)
-        self._output_ids, self._tags = np.maximum(model.outputs.ids(words), UNKNOWN), grammar.tag_ids(words)
-        is_sayable = (self._output_ids > UNKNOWN) & (self._output_ids < model.network.shape.strict_outputs)
-        self._is_content = ~is_sayable & (self._tags != grammar.TAGS.index("x"))
+        self._output_ids, self._tags = (
+            np.maximum(model.outputs.ids(words), UNKNOWN),
+            grammar.tag_ids(words, config.tags),
+        )
+        is_generable = (self._output_ids > UNKNOWN) & (self._output_ids < config.strict_outputs)
+        self._is_content = ~is_generable & (self._tags != config.tags.index("x"))
         self._by_tag = np.argsort(self._tags, kind="stable")
-        self._tag_starts = np.searchsorted(self._tags[self._by_tag], np.arange(len(grammar.TAGS) + 1))
+        self._tag_starts = np.searchsorted(self._tags[self._by_tag], np.arange(len(config.tags) + 1))
 
         is_ending = np.array([grammar.ENDING.fullmatch(word) is not None for word in corpus.words])
         self._lengths = np.diff(corpus.offsets)
         while (trim := is_ending[corpus.tokens[corpus.offsets[:-1] + self._lengths - 1]] & (self._lengths > 1)).any():
             self._lengths -= trim
 
-    def examples(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def examples(self, pairs: np.ndarray, edits: PairEdits) -> tuple[np.ndarray, np.ndarray]:
         """Both directions of each pair as (source, target, is strict), and each one's chance to be in a pass.
 
         Real pairs often drop or invent something. All of them teach loose rewriting, and so the language;
         only those that the substitutions account for teach strict rewriting.
         """
         directed = np.concatenate([pairs, pairs[:, [1, 0, 2]]])
-        edits, which = self._differ.edits(directed)
-        faithful = np.array([self._model.substitutions.explain(*edit) is not None for edit in edits] + [False])[which]
+        explain = self._model.substitutions.explain
+        explained = [[explain(old, new) is not None, explain(new, old) is not None] for old, new in edits.distinct]
+        faithful = np.array([*explained, [False, False]])[edits.which].T.ravel()
         strict = np.repeat([True, False], [faithful.sum(), len(directed)])
         examples = np.concatenate([directed[faithful], directed])
         chance = np.where(strict | (faithful.sum() < _FEW_FAITHFUL * len(directed)), 1, self._settings.loose_share)
@@ -64,24 +69,24 @@ class Batcher:
         """With a generator, some content words are hidden or swapped, on both sides alike."""
         source, target = self._padded(examples[:, 0], 0), self._padded(examples[:, 1], 1)  # [B, S], [B, T]
         copies, *progress = pointer.align(source, target)
-        marks = pointer.mark(*progress).reshape(*target.shape, pointer.MARKS, -1)
+        coverage = pointer.coverage(*progress).reshape(*target.shape, pointer.FEATURES, -1)
         strict = bool(examples[0, 2])
-        outputs, says = self._model.network.shape.actions(strict), self._output_ids[target]
-        actions = np.where(copies >= 0, outputs + copies, np.where(says < outputs, says, UNKNOWN))
+        outputs, generated = self._config.actions(strict), self._output_ids[target]
+        actions = np.where(copies >= 0, outputs + copies, np.where(generated < outputs, generated, UNKNOWN))
         actions[target < 0] = -1
         actions[np.arange(len(examples)), self._lengths[examples[:, 1]]] = END
 
         tags = self._tags[source]
         if random is not None:
             source, tags = self._disguise(source, tags, random)
-        said = np.where(copies >= 0, np.take_along_axis(source, copies, axis=1), target)[:, :-1]
-        said_tags = np.where(copies >= 0, np.take_along_axis(tags, copies, axis=1), self._tags[target])[:, :-1]
+        written = np.where(copies >= 0, np.take_along_axis(source, copies, axis=1), target)[:, :-1]
+        written_tags = np.where(copies >= 0, np.take_along_axis(tags, copies, axis=1), self._tags[target])[:, :-1]
         previous = Words(
-            np.column_stack([np.full(len(examples), START), self._target_ids[said]]),
-            np.column_stack([np.full(len(examples), start_tag(strict)), said_tags]),
+            np.column_stack([np.full(len(examples), START), self._target_ids[written]]),
+            np.column_stack([np.full(len(examples), self._config.start_tag(strict)), written_tags]),
         )
         read = Words(self._source_ids[source], tags)
-        return Batch(read, self._lengths[examples[:, 0]], previous, marks, actions, strict)
+        return Batch(read, self._lengths[examples[:, 0]], previous, coverage, actions, strict)
 
     def _padded(self, sentences: np.ndarray, extra: int) -> np.ndarray:
         lengths = self._lengths[sentences]
@@ -92,9 +97,9 @@ class Batcher:
     def _disguise(
         self, source: np.ndarray, tags: np.ndarray, random: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A rewording seldom depends on which noun it moves, and the network should not either."""
+        """Hide or swap some content words, so that the network learns to move any word, not only those it has seen."""
         draw = np.where(self._is_content[source], random.random(source.shape), 1)
         hide, swap = self._settings.word_dropout, self._settings.word_swap
         others = self._by_tag[random.integers(self._tag_starts[tags], self._tag_starts[tags + 1])]
         source = np.where(draw < hide, -1, np.where(draw < hide + swap, others, source))
-        return source, np.where(draw < hide / 3, grammar.TAGS.index("?"), tags)
+        return source, np.where(draw < hide / 3, self._config.tags.index("?"), tags)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
@@ -16,9 +17,10 @@ from gaixie.errors import UserError
 from paraphrase.corpus.dictionary import SPECIAL, UNKNOWN, Dictionary
 from paraphrase.corpus.prepared import Corpus
 from paraphrase.generators.gru.model import Model
-from paraphrase.generators.gru.network import SOURCE_TABLE, TARGET_TABLE, Network, Shape
+from paraphrase.generators.gru.network import SOURCE_TABLE, TARGET_TABLE, ModelConfig, Network
 from paraphrase.generators.gru.substitutions import Edit, Substitutions
 from paraphrase.language import grammar
+from paraphrase.training.privacy import word_filter
 from paraphrase.training.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -34,16 +36,19 @@ def from_vectors(corpus: Corpus, edits: list[Edit], vectors: Path | None, settin
     """A new model on pretrained vectors. It also carries their commonest words that the corpus lacks."""
     carries = settings.spare_words and vectors != NO_VECTORS
     spare = WordVectors.load(vectors, limit=settings.spare_words).words if carries else []
-    dictionaries = [Dictionary(side.words + side.missing(spare)) for side in (corpus.source, corpus.target)]
     random = np.random.default_rng(settings.seed)
-    words = Dictionary(dictionaries[0].words + dictionaries[0].missing(dictionaries[1].words))
+    sides = [side.words + side.missing(spare) for side in (corpus.source, corpus.target)]
+    words, found = Dictionary(dict.fromkeys(sides[0] + sides[1])), []
     if vectors == NO_VECTORS:
         matrix = random.standard_normal((len(words), settings.dim or _DEFAULT_DIM), np.float32)
     else:
         needed = len(corpus.source)
         pretrained = extract(words.words, vectors, dim=settings.dim)
-        log.info("the pretrained vectors cover %.1f%% of the training words", 100 * pretrained.found[:needed].mean())
-        matrix = pretrained.matrix
+        shares = (100 * chosen[:needed].mean() for chosen in (pretrained.found, pretrained.composed))
+        log.info("the pretrained vectors cover %.1f%% of the training words, and %.1f%% more were composed", *shares)
+        matrix, found = pretrained.matrix, list(compress(words.words, pretrained.found))
+    may_list = word_filter(corpus, edits, found)
+    dictionaries = [Dictionary(filter(may_list, side)) for side in sides]
     model = _assemble(corpus, edits, dictionaries, [matrix[words.ids(side.words)] for side in dictionaries], settings)
     model.network.set_weights(_drawn(model.network, random))
     return model
@@ -87,29 +92,33 @@ def from_model(corpus: Corpus, edits: list[Edit], old: Model, vectors: Path | No
     """A trained model with room for a corpus's new words and substitutions. All that it knew keeps its place."""
     dictionaries, tables = [], []
     old_tables = old.network.tables()
-    new_words = corpus.source.words + corpus.target.words
+    words = Dictionary(dict.fromkeys(corpus.source.words + corpus.target.words))
+    dim = old_tables[SOURCE_TABLE].shape[1]
+    pretrained = None if vectors in (None, NO_VECTORS) else extract(words.words, vectors, dim=dim)
+    may_list = word_filter(corpus, edits, compress(words.words, pretrained.found) if pretrained else ())
     for name, side in ((SOURCE_TABLE, old.source), (TARGET_TABLE, old.target)):
-        table, added = old_tables.get(name, old_tables[SOURCE_TABLE]), side.missing(new_words)
+        table, added = old_tables.get(name, old_tables[SOURCE_TABLE]), side.missing(filter(may_list, words.words))
         # Other vectors than the model's own would lie in another space, so by default a new word starts as unknown.
-        rows = np.tile(table[UNKNOWN], (len(added), 1))
-        if vectors not in (None, NO_VECTORS) and added:
-            rows = extract(added, vectors, dim=table.shape[1]).matrix
+        rows = pretrained.matrix[words.ids(added)] if pretrained else np.tile(table[UNKNOWN], (len(added), 1))
         dictionaries.append(Dictionary(side.words + added))
         tables.append(np.concatenate([table, rows]))
 
-    shape = old.network.shape
-    strict, loose = old.outputs.words[: shape.strict_outputs], old.outputs.words[shape.strict_outputs :]
-    sayable = Dictionary(strict).missing(_sayable(corpus, edits))
-    outputs = Dictionary(strict + sayable + loose)
-    network = Network(replace(shape, strict_outputs=len(strict + sayable)), *tables[: len(old_tables)])
+    config = old.network.config
+    strict, loose = old.outputs.words[: config.strict_outputs], old.outputs.words[config.strict_outputs :]
+    generable = Dictionary(strict).missing(_generable(corpus, edits))
+    outputs = Dictionary(strict + generable + loose)
+    network = Network(replace(config, strict_outputs=len(strict + generable)), *tables[: len(old_tables)])
     weights = old.network.weights()
-    weights["say.weight"] = np.pad(weights["say.weight"], ((0, 0), (0, len(sayable))))
-    weights["say.bias"] = np.pad(weights["say.bias"], (0, len(sayable)), constant_values=-5)  # unlikely until trained
+    weights["generate.weight"] = np.pad(weights["generate.weight"], ((0, 0), (0, len(generable))))
+    weights["generate.bias"] = np.pad(
+        weights["generate.bias"], (0, len(generable)), constant_values=-5
+    )  # unlikely until trained
     network.set_weights(weights)
     log.info("loaded: %s", ", ".join([*old_tables, *weights]))
     log.info("added %d words to the dictionary", len(dictionaries[0]) - len(old.source))
     source, target = dictionaries
-    return Model(network, source, target, outputs, Substitutions(old.substitutions.edits + edits), corpus.segmenter)
+    substitutions = Substitutions(old.substitutions.edits + edits)
+    return Model(network, source, target, outputs, substitutions, corpus.segmenter, old.taught, old.remembered)
 
 
 def _assemble(
@@ -118,15 +127,18 @@ def _assemble(
     source, target = dictionaries
     shared = source == target and np.array_equal(tables[0], tables[1])
     log.info("embedding: %d dimensions, %s", tables[0].shape[1], "shared" if shared else "one for each side")
-    strict = Dictionary([*SPECIAL, *_sayable(corpus, edits)])
-    loose = strict.missing(corpus.target.words)[:_LOOSE_OUTPUTS] or [SPECIAL[UNKNOWN]]  # a layer cannot be empty
-    outputs, learned = Dictionary(strict.words + loose), min(settings.learned_words, len(corpus.source))
-    shape = Shape(settings.width, settings.hidden, learned, len(strict), len(loose), 0.5 / float(tables[0].std() or 1))
-    network = Network(shape, tables[0], None if shared else tables[1])
+    strict = Dictionary([*SPECIAL, *_generable(corpus, edits)])
+    loose = strict.missing(word for word in corpus.target.words if word in target)[:_LOOSE_OUTPUTS]
+    loose = loose or [SPECIAL[UNKNOWN]]  # a layer cannot be empty
+    outputs = Dictionary(strict.words + loose)
+    learned = min(settings.learned_words, sum(word in source for word in corpus.source.words))
+    scale = 0.5 / float(tables[0].std() or 1)
+    config = ModelConfig(settings.width, settings.hidden, learned, len(strict), len(loose), scale, grammar.TAGS)
+    network = Network(config, tables[0], None if shared else tables[1])
     return Model(network, source, target, outputs, Substitutions(edits), corpus.segmenter)
 
 
-def _sayable(corpus: Corpus, edits: list[Edit]) -> list[str]:
+def _generable(corpus: Corpus, edits: list[Edit]) -> list[str]:
     """The words that strict guards could ever let a rewrite add."""
     wanted = grammar.FUNCTION_WORDS | grammar.ADDABLE | {word for _, added in edits for word in added}
     return [word for word in dict.fromkeys(corpus.target.words[len(SPECIAL) :]) if word in wanted]

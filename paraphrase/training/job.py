@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gaixie.errors import UserError
+from gaixie.files import real_path
 from gaixie.segmenting import Segmenter, SegmenterName
 from gaixie.storage import writer_lock
 from paraphrase.corpus import prepared
@@ -17,12 +18,13 @@ from paraphrase.corpus.recipe import SAMPLE, Recipe
 from paraphrase.generators.gru.backend import use_device
 from paraphrase.generators.gru.locations import MODEL, partial_of
 from paraphrase.generators.gru.model import Model
-from paraphrase.training import initial
-from paraphrase.training.checkpoint import Run, discard_run, restore_run, save_run
-from paraphrase.training.edits import Differ
+from paraphrase.generators.gru.substitutions import Edit
+from paraphrase.training import initial, teaching
+from paraphrase.training.checkpoint import Run, restore_run, save_run
+from paraphrase.training.distributed import ProcessGroup
+from paraphrase.training.edits import PairEdits, find_edits
 from paraphrase.training.mining import learn_edits
 from paraphrase.training.settings import Settings
-from paraphrase.training.team import Team
 from paraphrase.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
@@ -49,23 +51,23 @@ class Job:
 
 
 def train(job: Job) -> None:
-    """Run a job, alone or as one rank of a team."""
+    """Run a job, alone or as one rank of a process group."""
     use_device(job.use_gpu)
-    team = Team.join()
-    if not team.leads:
+    group = ProcessGroup.join()
+    if not group.is_main:
         logging.disable(logging.WARNING)
-    with writer_lock(job.save_dir) if team.leads else nullcontext():
-        _train(job, team)
+    with writer_lock(job.save_dir) if group.is_main else nullcontext():
+        _train(job, group)
 
 
-def _train(job: Job, team: Team) -> None:
-    save_dir, partial = job.save_dir.resolve(), partial_of(job.save_dir)
+def _train(job: Job, group: ProcessGroup) -> None:
+    save_dir, partial = real_path(job.save_dir), partial_of(job.save_dir)
     checkpoint = next((folder for folder in (partial, save_dir) if MODEL.holds(folder)), None) if job.resume else None
     if job.resume and not checkpoint:
         log.info("there is no checkpoint to resume, so training starts from the beginning")
     recipe, settings = _choices(job, Run.read(checkpoint)[0] if checkpoint else None)
     replaceable = job.overwrite or bool(checkpoint) or (recipe.data == SAMPLE and _is_from_sample(save_dir))
-    MODEL.check_writable(job.save_dir, replace=replaceable)
+    MODEL.check_writable(job.save_dir, replace=replaceable, inputs=[recipe.data])
     MODEL.check_writable(partial, replace=True)
 
     old = Model.load(job.init_model_path) if job.init_model_path and MODEL.holds(job.init_model_path) else None
@@ -79,28 +81,28 @@ def _train(job: Job, team: Team) -> None:
     if not checkpoint and not job.overwrite:
         checkpoint = _interrupted(run, partial)
 
-    differ = Differ(corpus)
-    model = Model.load(checkpoint) if checkpoint else _first_model(job, corpus, differ, old, settings)
-    trainer = Trainer(model, corpus, differ, settings, team)
+    edits = find_edits(corpus, corpus.train)
+    model = Model.load(checkpoint) if checkpoint else _first_model(job, corpus, edits, old, run)
+    trainer = Trainer(model, corpus, edits, settings, group)
     deadline = settings.max_minutes and job.started + 60 * settings.max_minutes - _SECONDS_TO_FINISH
     if checkpoint:
-        earlier, position = Run.read(checkpoint)
+        earlier, state = Run.read(checkpoint)
         if earlier.fingerprint != run.fingerprint:
             raise UserError("was trained on other pairs; to continue on these, use --init_model_path", checkpoint)
-        log.info("resuming in pass %d", position.passes + 1)
+        log.info("resuming in pass %d", state.passes + 1)
         run = replace(run, start=earlier.start)
-        restore_run(checkpoint, trainer, position)
+        restore_run(checkpoint, trainer, state)
         if deadline and not (job.resume and "max_minutes" in job.settings):
-            deadline -= position.seconds
+            deadline -= state.seconds
     elif old:
         trainer.anchor()
 
-    trainer.run(deadline, lambda: save_run(partial, run, trainer) if team.leads else None)
-    if team.leads:
-        if not trainer.position.steps and settings.num_passes != 0:
+    trainer.run(deadline, lambda: save_run(partial, run, trainer) if group.is_main else None)
+    if group.is_main:
+        if not trainer.state.steps and settings.num_passes != 0:
             raise UserError(f"{settings.max_minutes} minutes ran out before training began; allow more time")
         save_run(save_dir, run, trainer)
-        discard_run(partial)
+        MODEL.remove(partial)
         log.info("saved the model in %s", job.save_dir)
 
 
@@ -110,7 +112,7 @@ def _choices(job: Job, earlier: Run | None) -> tuple[Recipe, Settings]:
     settings = asdict(earlier.settings) if earlier else _SAMPLE_LIMITS if recipe.data == SAMPLE else {}
     if job.settings.keys() & _SAMPLE_LIMITS:
         settings = settings | dict.fromkeys(_SAMPLE_LIMITS)
-    return replace(recipe, data=recipe.data.resolve()), Settings(**settings | job.settings)
+    return replace(recipe, data=real_path(recipe.data)), Settings(**settings | job.settings)
 
 
 def _corpus(recipe: Recipe, job: Job) -> Corpus:
@@ -133,11 +135,21 @@ def _interrupted(run: Run, partial: Path) -> Path | None:
     return None
 
 
-def _first_model(job: Job, corpus: Corpus, differ: Differ, old: Model | None, settings: Settings) -> Model:
-    edits = learn_edits(corpus, differ)
-    log.info("learned %d substitutions", len(edits))
+def _first_model(job: Job, corpus: Corpus, edits: PairEdits, old: Model | None, run: Run) -> Model:
     if old:
-        return initial.from_model(corpus, edits, old, job.vectors)
+        learned, taught = teaching.learn_in_fine_tuning(corpus, old.substitutions)
+        model = initial.from_model(corpus, learned, old, job.vectors)
+        model.taught = sorted({*old.taught, *taught})
+    else:
+        learned = learn_edits(corpus, corpus.train, edits)
+        model = _new_model(job, corpus, learned, run.settings)
+    log.info("learned %d substitutions", len(learned))
+    if run.recipe.data != SAMPLE:
+        model.remembered = model.remembered.with_pairs(teaching.wordings(corpus))
+    return model
+
+
+def _new_model(job: Job, corpus: Corpus, edits: list[Edit], settings: Settings) -> Model:
     if not job.init_model_path:
         return initial.from_vectors(corpus, edits, job.vectors, settings)
     if job.vectors:

@@ -8,31 +8,34 @@ import numpy as np
 from paraphrase.corpus.prepared import Corpus
 from paraphrase.generators.gru.substitutions import Edit, Phrase, without
 from paraphrase.language import grammar
-from paraphrase.training.edits import Differ
+from paraphrase.training.edits import PairEdits, find_edits
 
 _MAX_WORDS = 3  # on one side of an edit
 _MAX_CONTRADICTED = 0.15  # pairs labelled 0 that make an edit, per cluster that supports it
 _MIN_AFFINITY = 0.15  # how much of each side's changing is into the other
 _MIN_SHARE = 0.02  # how many of a content word's clusters change it so
+_MIN_SHARE_OF_CHARACTER = 0.25  # the same for a word of one character, which has many senses: 看 is seldom 观看
 _MIN_CLUSTERS = 2  # one alone may be a loose intent, not a paraphrase
 _DOUBT = 4  # unseen changes credited to every phrase, so that rare ones need more proof
 
 
-def learn_edits(corpus: Corpus, differ: Differ) -> list[Edit]:
-    """The substitutions that a corpus's training pairs vouch for."""
-    support = _support(corpus, differ)
-    edits, which = differ.edits(corpus.negatives)
-    against = Counter(edits[edit] for edit in which.tolist() if edit >= 0)
+def learn_edits(corpus: Corpus, pairs: np.ndarray, edits: PairEdits) -> list[Edit]:
+    """The substitutions that some of a corpus's pairs vouch for, given those pairs' `edits`."""
+    support = _support(pairs, edits)
+    negative = find_edits(corpus, corpus.negatives)
+    against = Counter(negative.distinct[edit] for edit in negative.which.tolist() if edit >= 0)
     changes: Counter[Phrase] = Counter()
     for (removed, _), count in support.items():
         changes[removed] += count
-    _, firsts = np.unique(corpus.train[:, 2], return_index=True)
-    spread = Counter(word for sentence in corpus.train[firsts, 0] for word in set(corpus.sentence(sentence)))
+    _, firsts = np.unique(pairs[:, 2], return_index=True)
+    spread = Counter(word for sentence in pairs[firsts, 0] for word in set(corpus.sentence(sentence)))
 
     def is_synonymy(edit: Edit, count: int) -> bool:
         # Two words that merely come and go often will meet by chance; synonyms mostly change into each other.
         affinity = count / sqrt((changes[edit[0]] + _DOUBT) * (changes[edit[1]] + _DOUBT))
         words = edit[0] + edit[1]
+        if _is_lone_character(edit[0]) and count < _MIN_SHARE_OF_CHARACTER * spread[words[0]]:
+            return False
         chances = [spread[word] for word in words if grammar.tag(word) in grammar.NOUNS]
         if len(words) == 2:
             chances.append(min(spread[word] for word in words))
@@ -51,16 +54,19 @@ def learn_edits(corpus: Corpus, differ: Differ) -> list[Edit]:
     return [edit for edits in learned.values() for edit in edits]
 
 
-def _support(corpus: Corpus, differ: Differ) -> Counter[Edit]:
+def _support(pairs: np.ndarray, edits: PairEdits) -> Counter[Edit]:
     """In how many clusters each small edit is made, in either direction."""
-    edits, which = differ.edits(corpus.train)
-    sightings = {
-        (side, cluster)
-        for edit, cluster in zip(which.tolist(), corpus.train[:, 2].tolist(), strict=True)
-        if edit >= 0 and max(map(len, edits[edit])) <= _MAX_WORDS
-        for side in (edits[edit], edits[edit][::-1])
+    occurrences = {
+        (direction, cluster)
+        for index, cluster in zip(edits.which.tolist(), pairs[:, 2].tolist(), strict=True)
+        if index >= 0 and max(map(len, edit := edits.distinct[index])) <= _MAX_WORDS
+        for direction in (edit, edit[::-1])
     }
-    return Counter(edit for edit, _ in sightings)
+    return Counter(edit for edit, _ in occurrences)
+
+
+def _is_lone_character(phrase: Phrase) -> bool:
+    return len(phrase) == 1 and len(phrase[0]) == 1
 
 
 def _holds(edit: Edit, part: Edit) -> bool:
@@ -77,7 +83,8 @@ def _keeps_facts(edit: Edit) -> bool:
         and facts[0] == facts[1]
         and not grammar.are_opposed("".join(removed), "".join(added))
         and persons[0] == persons[1]
-        and not any(grammar.is_literal(word) or grammar.is_name(word) for word in removed + added)
+        and not any(map(grammar.is_literal, removed + added))
+        and not any(map(grammar.is_name, removed))  # an added one may be a common word that jieba mistook, as 贵宾 is
         and any(map(grammar.asks_openly, removed)) <= any(map(grammar.asks_openly, added))
     )
 

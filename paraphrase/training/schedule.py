@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 _WARM_UP_STEPS = 20
-_MIN_GAIN = 0.002  # of the validation loss; less is a stall
-_MAX_STALLS = 6
+_MIN_GAIN = 0.002  # of the validation loss; less uses up patience
+_PATIENCE = 6  # bad validations before training stops
 _MAX_TIMED_PASSES = 40  # more would only overfit, however much time there is
 
 
 @dataclass
-class Position:
+class TrainState:
     """How far a run has come. With the weights and the optimiser's state, it is all that resuming needs."""
 
     passes: int = 0
@@ -17,16 +17,16 @@ class Position:
     steps: int = 0
     seconds: float = 0  # spent training
     words: int = 0
-    reviewed_at: int = 0  # the step of the latest validation
+    validated_at: int = 0  # the step of the latest validation
     best_loss: float | None = None
-    stalls: int = 0
+    bad_validations: int = 0  # those that gained too little
     curves: list[tuple[str, int, float]] = field(default_factory=list)  # name, step, value
 
-    def review(self, loss: float) -> bool:
+    def record(self, loss: float) -> bool:
         """Take note of a validation loss, and say whether it is the best so far."""
         best = self.best_loss
-        self.reviewed_at = self.steps
-        self.stalls += best is not None and loss > best * (1 - _MIN_GAIN)
+        self.validated_at = self.steps
+        self.bad_validations += best is not None and loss > best * (1 - _MIN_GAIN)
         self.best_loss = loss if best is None else min(loss, best)
         return self.best_loss == loss
 
@@ -39,19 +39,19 @@ class Schedule:
     passes: int | None
     seconds: float | None
 
-    def share_done(self, position: Position, batches: int) -> float:
+    def share_done(self, state: TrainState, batches: int) -> float:
         """1 or more once a limit is reached."""
         if self._is_open:
-            return float(position.stalls >= _MAX_STALLS)
+            return float(state.bad_validations >= _PATIENCE)
         passes = _MAX_TIMED_PASSES if self.passes is None else self.passes
-        by_passes = (position.passes + position.batch / batches) / passes if passes else 1
-        by_time = 0 if self.seconds is None else position.seconds / self.seconds if self.seconds > 0 else 1
+        by_passes = (state.passes + state.batch / batches) / passes if passes else 1
+        by_time = 0 if self.seconds is None else state.seconds / self.seconds if self.seconds > 0 else 1
         return max(by_passes, by_time)
 
-    def rate_at(self, position: Position, share_done: float) -> float:
+    def rate_at(self, state: TrainState, share_done: float) -> float:
         """The rate falls in a line to zero at the limit. With no limit, it falls whenever validation stalls."""
-        share = 0.6**position.stalls if self._is_open else 1 - share_done
-        return self.rate * min(share, (position.steps + 1) / _WARM_UP_STEPS)
+        share = 0.6**state.bad_validations if self._is_open else 1 - share_done
+        return self.rate * min(share, (state.steps + 1) / _WARM_UP_STEPS)
 
     @property
     def _is_open(self) -> bool:

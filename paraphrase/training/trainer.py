@@ -12,16 +12,16 @@ from gaixie.progress import progress
 from paraphrase.corpus.prepared import Corpus
 from paraphrase.generators.gru.backend import paddle, to_host, use_threads
 from paraphrase.generators.gru.model import Model
-from paraphrase.generators.gru.network import Noise
+from paraphrase.generators.gru.network import Dropout
 from paraphrase.training.batches import Batcher
-from paraphrase.training.edits import Differ
-from paraphrase.training.schedule import Position, Schedule
+from paraphrase.training.distributed import ProcessGroup
+from paraphrase.training.edits import PairEdits, find_edits
+from paraphrase.training.schedule import Schedule, TrainState
 from paraphrase.training.settings import Settings
-from paraphrase.training.team import Team
 
 log = logging.getLogger(__name__)
 
-_STEPS_BETWEEN_REVIEWS = 30  # at least; a pass over a tiny corpus is too short to judge
+_STEPS_BETWEEN_VALIDATIONS = 30  # at least; a pass over a tiny corpus is too short to judge
 _MAX_VALIDATION = 4000  # examples
 _PASSES_UNVALIDATED = 30
 _SECONDS_BETWEEN_CHECKPOINTS = 60
@@ -30,12 +30,12 @@ _MIN_THREADED_BATCH = 64  # a smaller one is faster on one core
 
 
 class Trainer:
-    """Trains a model in place, and remembers its best weights."""
+    """Trains a model in place, and remembers its best weights. `edits` are those of the training pairs."""
 
-    def __init__(self, model: Model, corpus: Corpus, differ: Differ, settings: Settings, team: Team) -> None:
-        self.model, self.position, self.best = model, Position(), model.network.weights()
+    def __init__(self, model: Model, corpus: Corpus, edits: PairEdits, settings: Settings, group: ProcessGroup) -> None:
+        self.model, self.state, self.best = model, TrainState(), model.network.weights()
         self._anchor: dict[str, np.ndarray] = {}
-        self._settings, self._team, self._network = settings, team, team.wrap(model.network)
+        self._settings, self._group, self._network = settings, group, group.wrap(model.network)
         # With the usual epsilon, the faint gradients of rare output words drive their weights far out in a long run.
         self._optimizer = paddle.optimizer.AdamW(
             0.0,
@@ -44,15 +44,15 @@ class Trainer:
             parameters=model.network.parameters(),
             weight_decay=float(settings.weight_decay),
         )
-        self._batcher = Batcher(corpus, model, differ, settings)
-        self._examples, self._chances = self._batcher.examples(corpus.train)
+        self._batcher = Batcher(corpus, model, settings)
+        self._examples, self._chances = self._batcher.examples(corpus.train, edits)
         self._batch_size = settings.batch_size or int(np.clip(self._chances.sum() // 100, 32, 128))
         usual_dropout = 0.3 if self._chances.sum() < _FEW_EXAMPLES else 0.12
         self._dropout = usual_dropout if settings.dropout is None else settings.dropout
         if self._batch_size < _MIN_THREADED_BATCH:
             use_threads(1)
         random = np.random.default_rng(0)
-        held_out, chances = self._batcher.examples(corpus.test)
+        held_out, chances = self._batcher.examples(corpus.test, find_edits(corpus, corpus.test))
         drawn = held_out[random.random(len(chances)) < chances / chances.max(initial=1e-9)]
         self._validation = self._batcher.split(random.permutation(drawn)[:_MAX_VALIDATION], 256, random)
         self._losses: list[tuple[float, int]] = []  # summed loss and words of each step since the last report
@@ -63,26 +63,26 @@ class Trainer:
 
     def run(self, deadline: float | None, checkpoint: Callable[[], None]) -> None:
         """Train until a limit is reached. `deadline` is on the monotonic clock."""
-        position, schedule = self.position, self._plan(deadline)
-        origin, checkpoints, done = time.monotonic() - position.seconds, _Checkpoints(checkpoint), 0.0
+        state, schedule = self.state, self._plan(deadline)
+        origin, checkpoints, done = time.monotonic() - state.seconds, _Checkpoints(checkpoint), 0.0
         with progress("training", 1) as show:
             while done < 1:
-                batches = self._pass(position.passes)
-                for examples in batches[position.batch :]:
-                    position.seconds = time.monotonic() - origin
-                    if (done := self._team.agree(schedule.share_done(position, len(batches)))) >= 1:
+                batches = self._pass(state.passes)
+                for examples in batches[state.batch :]:
+                    state.seconds = time.monotonic() - origin
+                    if (done := self._group.broadcast(schedule.share_done(state, len(batches)))) >= 1:
                         break
-                    self._step(examples, schedule.rate_at(position, done))
+                    self._step(examples, schedule.rate_at(state, done))
                     show(done)
                     checkpoints.offer(between_passes=False)
                 else:
-                    position.passes, position.batch = position.passes + 1, 0
-                    if position.steps - position.reviewed_at >= _STEPS_BETWEEN_REVIEWS:
-                        self._review()
+                    state.passes, state.batch = state.passes + 1, 0
+                    if state.steps - state.validated_at >= _STEPS_BETWEEN_VALIDATIONS:
+                        self._validate()
                     checkpoints.offer(between_passes=True)
-        if position.steps > position.reviewed_at:
-            self._review()
-        if position.steps and self._anchor and all(np.array_equal(self.best[n], w) for n, w in self._anchor.items()):
+        if state.steps > state.validated_at:
+            self._validate()
+        if state.steps and self._anchor and all(np.array_equal(self.best[n], w) for n, w in self._anchor.items()):
             log.warning("validation never improved, so the model keeps its old weights; add more pairs")
 
     def _plan(self, deadline: float | None) -> Schedule:
@@ -91,29 +91,29 @@ class Trainer:
         if passes is None and not self._validation:
             passes = _PASSES_UNVALIDATED
             log.info("the data is too small to validate on, so training takes %d passes", passes)
-        if self.position.best_loss is None and self._validation:
-            self.position.review(self._validate())
+        if self.state.best_loss is None and self._validation:
+            self.state.record(self.validation_loss())
         reserve = time.monotonic() - started
-        seconds = None if deadline is None else self.position.seconds + deadline - time.monotonic() - reserve
+        seconds = None if deadline is None else self.state.seconds + deadline - time.monotonic() - reserve
         return Schedule(self._settings.learning_rate or 0, passes, seconds)
 
-    def state(self) -> dict[str, np.ndarray]:
+    def tensors(self) -> dict[str, np.ndarray]:
         """The latest weights, the optimiser's moments, and any anchor."""
         moments = {f"adam.{at}": to_host(tensor) for at, tensor in enumerate(self._optimizer.state_dict().values())}
         anchor = {f"anchor.{name}": values for name, values in self._anchor.items()}
         return self.model.network.weights() | moments | anchor
 
-    def restore(self, state: dict[str, np.ndarray], position: Position) -> None:
-        self.position = position
-        self._anchor = {name: state[f"anchor.{name}"] for name in self.best if f"anchor.{name}" in state}
-        self.model.network.set_weights(state)
-        if position.steps:
+    def restore(self, tensors: dict[str, np.ndarray], state: TrainState) -> None:
+        self.state = state
+        self._anchor = {name: tensors[f"anchor.{name}"] for name in self.best if f"anchor.{name}" in tensors}
+        self.model.network.set_weights(tensors)
+        if state.steps:
             # Paddle makes its moments at the first step, so take one that changes nothing.
             paddle.add_n([parameter.sum() for parameter in self.model.network.parameters()]).backward()
             self._optimizer.step()
             self._optimizer.clear_grad(set_to_zero=False)
             for at, tensor in enumerate(self._optimizer.state_dict().values()):
-                tensor.set_value(state[f"adam.{at}"])
+                tensor.set_value(tensors[f"adam.{at}"])
 
     def _pass(self, number: int) -> list[np.ndarray]:
         random = np.random.default_rng([self._settings.seed, 0, number])
@@ -121,10 +121,10 @@ class Trainer:
         return self._batcher.split(drawn, self._batch_size, random)
 
     def _step(self, examples: np.ndarray, rate: float) -> None:
-        position = self.position
-        random = np.random.default_rng([self._settings.seed, 1 + self._team.rank, position.steps])
-        batch = self._batcher.batch(self._team.shard(examples), random)
-        loss = self._network(batch, Noise(self._dropout, random))
+        state = self.state
+        random = np.random.default_rng([self._settings.seed, 1 + self._group.rank, state.steps])
+        batch = self._batcher.batch(self._group.shard(examples), random)
+        loss = self._network(batch, Dropout(self._dropout, random))
         # Per sentence, not per word, so that a batch of short sentences does not outweigh one of long ones.
         (loss / len(batch.lengths)).backward()
         self._optimizer.set_lr(rate)
@@ -134,34 +134,38 @@ class Trainer:
         self._losses.append((float(to_host(loss)), batch.steps))
         if not isfinite(self._losses[-1][0]):
             raise UserError("training diverged; lower learning_rate, and check the vectors for huge values")
-        position.batch, position.steps = position.batch + 1, position.steps + 1
-        position.words += batch.steps * self._team.size
-        if self._settings.log_period and position.steps % self._settings.log_period == 0:
+        state.batch, state.steps = state.batch + 1, state.steps + 1
+        state.words += batch.steps * self._group.size
+        if self._settings.log_period and state.steps % self._settings.log_period == 0:
             loss = _mean(self._losses[-self._settings.log_period :])
-            log.info("pass %d, batch %d: loss %.3f, rate %.2g", position.passes + 1, position.batch, loss, rate)
+            log.info("pass %d, batch %d: loss %.3f, rate %.2g", state.passes + 1, state.batch, loss, rate)
 
-    def _validate(self) -> float:
+    def validation_loss(self) -> float:
+        """The loss per word of the present weights on the held-out pairs."""
         self.model.network.eval()
         with paddle.no_grad():
             batches = map(self._batcher.batch, self._validation)
             loss = _mean([(float(to_host(self.model.network(batch))), batch.steps) for batch in batches])
         self.model.network.train()
-        return self._team.agree(loss)
+        return self._group.broadcast(loss)
 
-    def _review(self) -> None:
-        """Validate, keep the weights if they are the best, and report."""
-        position = self.position
+    def _validate(self) -> None:
+        """Validate the weights that would be saved, keep them if they are the best, and report."""
+        state = self.state
         losses = {"loss": _mean(self._losses)} if self._losses else {}
+        latest = self.model.network.weights()
+        kept = latest | {name: (latest[name] + start) / 2 for name, start in self._anchor.items()}
         if self._validation:
-            losses["validation"] = self._validate()
-        if not self._validation or position.review(losses["validation"]):
-            latest = self.model.network.weights()
-            self.best = latest | {name: (latest[name] + start) / 2 for name, start in self._anchor.items()}
-        position.reviewed_at, self._losses = position.steps, []
-        position.curves += [(name, position.steps, value) for name, value in losses.items()]
+            self.model.network.set_weights(kept)
+            losses["validation"] = self.validation_loss()
+            self.model.network.set_weights(latest)
+        if not self._validation or state.record(losses["validation"]):
+            self.best = kept
+        state.validated_at, self._losses = state.steps, []
+        state.curves += [(name, state.steps, value) for name, value in losses.items()]
         report = ", ".join(f"{name} {value:.3f}" for name, value in losses.items())
-        speed = f"{position.words / max(position.seconds, 1e-3):,.0f}"
-        log.info("pass %d: %s, %s target words/s", position.passes + (position.batch > 0), report, speed)
+        speed = f"{state.words / max(state.seconds, 1e-3):,.0f}"
+        log.info("pass %d: %s, %s target words/s", state.passes + (state.batch > 0), report, speed)
 
 
 class _Checkpoints:

@@ -20,9 +20,11 @@ def test_the_grid_has_the_source_across_and_the_result_down(tmp_path):
 
 
 def test_the_command_draws_and_still_prints(paraphrase, model_dir, tmp_path):
-    command = ["generate", "怎么申请退款", "--model", model_dir]
+    command = ["generate", "怎么申请退款", "--model", model_dir, "--fast"]
     assert paraphrase(*command, "--attention", tmp_path / "a.png").out == paraphrase(*command).out
     assert imread(tmp_path / "a.png").std() > 0
+    assert "--overwrite" in paraphrase(*command, "--attention", tmp_path / "a.png", status=2).err
+    paraphrase(*command, "--attention", tmp_path / "a.png", "--overwrite")
 
 
 @pytest.mark.parametrize(
@@ -34,7 +36,10 @@ def test_the_command_draws_and_still_prints(paraphrase, model_dir, tmp_path):
     ],
 )
 def test_mistakes_are_named(paraphrase, model_dir, tmp_path, texts, name, message):
-    assert message in paraphrase("generate", *texts, "--model", model_dir, "--attention", tmp_path / name, status=2).err
+    assert (
+        message
+        in paraphrase("generate", *texts, "--fast", "--model", model_dir, "--attention", tmp_path / name, status=2).err
+    )
     assert not list(tmp_path.iterdir())
 
 

@@ -42,12 +42,23 @@ def test_the_whole_sequence_learns_the_sets_rewordings(paraphrase, train, script
     assert counts == [20, 5, 2]
     flags = "--load_missing_parameter_strategy=rand --use_gpu=false --num_passes=16 --log_period=10 --dot_period=5"
     train(*flags.split(), "--show_parameter_stats_period=100", "--job=train")
-    assert "如何修改昵称" in paraphrase("generate", "怎么修改昵称").out
+    assert "如何修改昵称" in paraphrase("generate", "--fast", "怎么修改昵称").out
 
-    results = paraphrase("generate", "-i", "pre-paraphrase/gen/gen", "--format", "paddle", "--beam-size", 3).out
+    results = paraphrase(
+        "generate", "--fast", "-i", "pre-paraphrase/gen/gen", "--format", "paddle", "--beam-size", 3
+    ).out
     Path("gen_result").write_text(results, "utf-8")
     score = script(SCRIPTS / "eval_bleu.sh", "gen_result", "3", "pre-paraphrase/gen/gen")
     assert 0 < float(score.removeprefix("BLEU = ")) <= 100
+
+
+def test_the_demos_data_script_spares_edited_files(script, tmp_path):
+    for _ in range(2):
+        script(SCRIPTS / "paraphrase_data.sh", tmp_path)
+    (edited := tmp_path / "paraphrase/train/demo.src").write_text("mine")
+    with pytest.raises(AssertionError, match="differs from the bundled file"):
+        script(SCRIPTS / "paraphrase_data.sh", tmp_path)
+    assert edited.read_text() == "mine"
 
 
 def test_the_network_starts_from_exactly_the_extracted_rows(train):
@@ -69,7 +80,7 @@ def test_separate_dictionaries_get_their_own_tables(paraphrase, train, script):
     for name in (SOURCE_TABLE, TARGET_TABLE):
         np.testing.assert_array_equal(tables[name], extracted(name))
     train("--num_passes", 16, "--overwrite")
-    assert "如何" in paraphrase("generate", "怎么修改密码").out
+    assert "如何" in paraphrase("generate", "--fast", "怎么修改密码").out
 
 
 def test_a_table_for_the_same_words_in_another_order_is_refused(train):

@@ -15,8 +15,8 @@ from paraphrase.corpus.pairs import find_files
 SPLITS = {
     "train.tsv": "怎么退款\t如何退款\t1\n怎么退款\t怎么付款\t0\n在哪改地址\t地址在哪改\t1\n",
     "dev.tsv": "怎么开发票\t如何开发票\t1\n",
-    "test.tsv": "多久发货\t发货要多久\n",
 }
+UNLABELLED = {"test.tsv": "多久发货\t怎么退货\n"}
 
 
 class Quiet(SimpleHTTPRequestHandler):
@@ -28,8 +28,8 @@ class Quiet(SimpleHTTPRequestHandler):
 def archive(tmp_path, monkeypatch):
     (path := tmp_path / "site/lcqmc.zip").parent.mkdir()
     with ZipFile(path, "w") as packed:
-        for name, content in (SPLITS | {"../../stray.tsv": ""}).items():
-            packed.writestr(f"lcqmc/{name}", content)
+        for name, content in (SPLITS | UNLABELLED | {"../../stray.tsv": ""}).items():
+            packed.writestr(f"lcqmc/lcqmc/{name}", content)
     files = {path.name: f"md5:{hashlib.md5(path.read_bytes()).hexdigest()}"}
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("GAIXIE_CACHE", str(tmp_path / "cache"))

@@ -2,11 +2,13 @@
 
 import json
 import re
+import select
 import shutil
 import subprocess
 import sys
 
 import pytest
+from openpyxl import Workbook
 
 QUESTION = "怎么修改收货地址"
 LINES = [QUESTION, "", "😀", "很" * 201, "为什么还不发货\tand what follows a tab"]
@@ -16,7 +18,9 @@ LINES = [QUESTION, "", "😀", "很" * 201, "为什么还不发货\tand what fol
 def generate(paraphrase, model_dir, tmp_path):
     """Run the command on a file of LINES, as Chinese Windows saves it."""
     (tmp_path / "lines.txt").write_bytes("\r\n".join(LINES).encode("gb18030"))
-    return lambda *flags: paraphrase("generate", "--model", model_dir, "-i", tmp_path / "lines.txt", "-n", 3, *flags)
+    return lambda *flags: paraphrase(
+        "generate", "--model", model_dir, "-i", tmp_path / "lines.txt", "-n", 3, "--fast", *flags
+    )
 
 
 @pytest.fixture
@@ -60,18 +64,74 @@ def test_paddle_format_is_the_demos_result_file(generate, records):
 
 
 def test_standard_input_gives_the_same_and_paddle_stays_silent(model_dir, generate):
-    command = [sys.executable, "-m", "paraphrase", "generate", "--model", model_dir, "--format", "tsv", "-n", "3"]
+    command = [
+        sys.executable,
+        "-m",
+        "paraphrase",
+        "generate",
+        "--model",
+        model_dir,
+        "--format",
+        "tsv",
+        "-n",
+        "3",
+        "--fast",
+    ]
     piped = subprocess.run(command, input=f"{QUESTION}\n\n", capture_output=True, encoding="utf-8")
     assert (piped.returncode, piped.stderr) == (0, "")
     assert piped.stdout.split("\n")[:-1] == generate("--format", "tsv").out.split("\n")[:2]
 
 
+def test_a_piped_line_is_answered_before_the_next_comes(model_dir):
+    command = [sys.executable, "-m", "paraphrase", "generate", "--model", model_dir, "--format", "jsonl", "--fast"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        for question in (QUESTION, "为什么还不发货"):
+            print(question, file=process.stdin, flush=True)
+            assert select.select([process.stdout], [], [], 120)[0]
+            record = json.loads(process.stdout.readline())
+            assert record["source"] == question and texts(record)
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "separator"),
+    [
+        ("faq.csv", True, ","),
+        ("faq.CSV", False, ";"),
+        ("faq.tsv", True, "\t"),
+        ("faq.txt", False, "\t"),
+        ("faq.xlsx", True, ""),
+    ],
+)
+def test_of_a_table_the_questions_are_reworded(paraphrase, model_dir, tmp_path, name, header, separator):
+    questions = [QUESTION, "为什么还不发货"]
+    rows = [["1001", questions[0]], ["1002", questions[1]]]
+    if header:
+        rows = [["编号", "问题", "答案"], *([*row, "请联系客服处理"] for row in rows)]
+    if separator:
+        (tmp_path / name).write_text("\n".join(map(separator.join, rows)), "utf-8")
+    else:
+        workbook = Workbook()
+        for row in rows:
+            workbook.active.append(row)
+        workbook.save(tmp_path / name)
+    command = ["generate", "--model", model_dir, "--fast"]
+    assert paraphrase(*command, "-i", tmp_path / name).out == paraphrase(*command, *questions).out
+    assert paraphrase(*command, "-i", tmp_path / name, "--text-column", 1).out.count("100") == 2
+
+
+def test_a_file_name_is_not_taken_for_a_sentence(paraphrase, model_dir, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "faq.txt").write_text(QUESTION, "utf-8")
+    assert "faq.txt: is a file, not a sentence; put -i before it" in paraphrase("generate", "faq.txt", status=2).err
+    assert "faq.txt如何打开" in paraphrase("generate", "faq.txt怎么打开", "--fast").out
+
+
 def test_kept_terms_come_from_flags_and_files(paraphrase, model_dir, tmp_path):
     (tmp_path / "terms.txt").write_text("怎么\r\n\r\n", "utf-16")
-    command = ["generate", QUESTION, "--model", model_dir, "--format", "tsv"]
+    command = ["generate", QUESTION, "--model", model_dir, "--format", "tsv", "--fast"]
     free, kept = paraphrase(*command).out, paraphrase(*command, "--keep", "怎么").out
     assert not all("怎么" in text for text in free.split())
-    assert all("怎么" in text for text in kept.split())
+    assert kept.split() and all("怎么" in text for text in kept.split())
     assert paraphrase(*command, "--keep-file", tmp_path / "terms.txt").out == kept
 
 
@@ -87,15 +147,17 @@ def test_mistakes_are_named(paraphrase, model_dir, flags, cause):
     assert cause in paraphrase("generate", "--model", model_dir, *flags, status=2).err
 
 
-def test_without_a_model_it_says_how_to_train_one(paraphrase, tmp_path, monkeypatch):
+def test_without_a_model_the_bundled_one_answers_but_a_named_one_must_exist(paraphrase, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert "./train.sh" in paraphrase("generate", QUESTION, status=2).err
+    outcome = paraphrase("generate", QUESTION, "--fast")
+    assert ("如何修改收货地址" in outcome.out, outcome.err.count("using the bundled model")) == (True, 1)
+    assert "./train.sh" in paraphrase("generate", QUESTION, "--model", "absent", status=2).err
 
 
 def test_a_moved_model_works_and_a_damaged_or_newer_one_is_refused(paraphrase, model_dir, tmp_path):
     model = shutil.copytree(model_dir, tmp_path / "搬 走")
-    command = ["generate", QUESTION, "--model", model]
-    assert paraphrase(*command).out == paraphrase("generate", QUESTION, "--model", model_dir).out
+    command = ["generate", QUESTION, "--fast", "--model", model]
+    assert paraphrase(*command).out == paraphrase("generate", QUESTION, "--fast", "--model", model_dir).out
 
     manifest = json.loads((model / "manifest.json").read_bytes())
     for name in manifest["files"]:

@@ -3,6 +3,8 @@
 import random
 import re
 from collections import Counter
+from dataclasses import replace
+from functools import partialmethod
 
 import numpy as np
 import pytest
@@ -13,18 +15,23 @@ from paraphrase.corpus.preprocess import preprocess
 from paraphrase.corpus.recipe import Recipe
 from paraphrase.evaluation import metrics
 from paraphrase.generators.gru import pointer
-from paraphrase.generators.gru.decoding import Proposal
+from paraphrase.generators.gru.critic import critic
+from paraphrase.generators.gru.decoding import Proposal, SearchSetup
 from paraphrase.generators.gru.model import Model
-from paraphrase.generators.gru.rule_filter import Judge
+from paraphrase.generators.gru.rule_filter import RuleFilter
 from paraphrase.generators.gru.selection import Selector
 from paraphrase.generators.gru.source import Source
 from paraphrase.generators.gru.substitutions import Substitutions
 from paraphrase.language import grammar
 from paraphrase.language.normal_forms import core, simplified
-from paraphrase.training.edits import Differ
+from paraphrase.language.sentence import Sentence
+from paraphrase.language.spans import Terms
+from paraphrase.training.edits import find_edits
 from paraphrase.training.mining import learn_edits
 
-SUBSTITUTIONS = Substitutions([(("怎么",), ("如何",)), (("可以", "吗"), ("能不能",)), (("连接",), ("连",))])
+SUBSTITUTIONS = Substitutions(
+    [(("怎么",), ("如何",)), (("可以", "吗"), ("能不能",)), (("连接",), ("连",)), (("不要",), ("别",))]
+)
 LONG = "我上周在你们店里买了一台扫地机器人，到现在一直都没有发货，"
 LONG += "客服也总是联系不上，请问怎么查询物流，订单号是20240517AB889"
 
@@ -44,9 +51,9 @@ def reckless(model_dir):
 
     def rewrites(text, **options):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("paraphrase.generators.gru.selection._penalties", lambda odds, *_: np.zeros(len(odds)))
-            patch.setattr("paraphrase.generators.gru.decoding._FLOOR_PER_WORD", -20)
-            results = [result.text for result in paraphraser.generate([text], 40, **options)[0]]
+            patch.setattr(critic.shipped(), "config", replace(critic.shipped().config, bias=1e6))
+            patch.setattr(SearchSetup, "propose", partialmethod(SearchSetup.propose, floor=-200))
+            results = [result.text for result in paraphraser.generate([text], 40, fast=True, **options)[0]]
         assert len(results) > 3
         return results
 
@@ -55,7 +62,7 @@ def reckless(model_dir):
 
 def verdict(text, rewrite):
     source = Source(text, Segmenter())
-    return Judge(source, SUBSTITUTIONS, strict=True)(pointer.pieces(source.words, rewrite.split()))
+    return RuleFilter(source, SUBSTITUTIONS, strict=True)(pointer.align_words(source.words, rewrite.split()))
 
 
 @pytest.mark.parametrize("guards", ["strict", "loose"])
@@ -105,8 +112,22 @@ def test_places_keep_their_roles(reckless):
     assert all(re.search("北京.*上海", result) and "到北京" not in result for result in reckless("从北京到上海怎么走"))
 
 
-def test_a_light_word_stays_where_it_is_the_verb(reckless):
+def test_a_function_word_stays_where_it_is_the_verb(reckless):
     assert all("在" in result for result in reckless("武夷山在哪里"))
+
+
+@pytest.mark.parametrize(
+    ("text", "pattern"),
+    [
+        ("快递员把包裹弄丢了怎么办", "把"),
+        ("我把卖家投诉了卖家会知道吗", "我.*把"),
+        ("满十八岁才可以注册吗", "才"),
+        ("两个都可以退吗", "都"),
+        ("学生可以注册吗", "^[^都才就]*$"),
+    ],
+)
+def test_words_of_role_and_scope_neither_go_nor_come(reckless, text, pattern):
+    assert all(re.search(pattern, result) for result in reckless(text))
 
 
 def test_real_reduplication_stays(reckless):
@@ -139,7 +160,7 @@ def test_a_result_stays_in_its_script(reckless):
         ("手机和电脑怎么连接", "电脑 和 手机 怎么 连接", "电脑和手机怎么连接"),
     ],
 )
-def test_the_judge_accepts(text, rewrite, spelt):
+def test_the_rule_filter_accepts(text, rewrite, spelt):
     assert verdict(text, rewrite) == (spelt, core(spelt))
 
 
@@ -172,10 +193,18 @@ def test_the_judge_accepts(text, rewrite, spelt):
         ("苹果比香蕉贵吗", "香蕉 比 苹果 贵 吗"),
         ("老师的孩子怎么报名", "孩子 的 老师 如何 报名"),
         ("付款了不发货怎么投诉", "不 付款 发货 了 如何 投诉"),
+        ("副卡不要了", "副卡 别 了"),
+        ("我把他拉黑了还能看到吗", "把 他 拉黑 了 还 能 看到 吗"),
+        ("房东给我退钱了吗", "房东 给 退钱 了 吗"),
+        ("注册就可以领红包吗", "注册 可以 领 红包 吗"),
+        ("只能用微信支付吗", "微信 支付 只能 用 吗"),
+        ("怎么只关闭声音不关闭震动", "声音 不 关闭 震动 怎么 只 关闭"),
+        ("怎么关闭声音不关闭震动", "声音 不 关闭 震动 怎么 关闭"),
+        ("怎么删除订单不删除评价", "评价 怎么 删除 订单 不 删除"),
         ("手机丢了，怎么挂失银行卡", "银行卡 丢 了 ， 如何 挂失 手机"),
     ],
 )
-def test_the_judge_refuses(text, rewrite):
+def test_the_rule_filter_refuses(text, rewrite):
     assert verdict(text, rewrite) is None
 
 
@@ -189,10 +218,26 @@ def test_substitutions_are_learned_and_negative_pairs_veto_them(tmp_path):
     rows += [(f"{thing}保存三天吗", f"{thing}保存五天吗", 1) for thing in things]
     (tmp_path / "pairs.tsv").write_text("".join(f"{a}\t{b}\t{int(label)}\n" for a, b, label in rows), "utf-8")
     corpus = preprocess(Recipe(tmp_path / "pairs.tsv"))
-    assert set(learn_edits(corpus, Differ(corpus))) == {(("怎么",), ("如何",)), (("如何",), ("怎么",))}
+    assert set(learn_edits(corpus, corpus.train, find_edits(corpus, corpus.train))) == {
+        (("怎么",), ("如何",)),
+        (("如何",), ("怎么",)),
+    }
 
 
-def test_only_two_weak_words_may_come_or_go():
+def test_a_character_with_many_uses_gets_no_substitute_from_a_few_of_them(tmp_path):
+    things = ["发票", "订单", "账号", "密码", "地址", "会员", "积分", "快递", "账单", "礼物"]
+    things += ["电影", "直播", "视频", "比赛", "新闻", "通知"]
+    rows = [(f"怎么看{thing}", f"如何看{thing}") for thing in things]
+    rows += [(f"{thing}在哪里看", f"{thing}在哪里观看") for thing in things[10:14]]
+    rows += [(f"{thing}在哪里查", f"{thing}在哪里查询") for thing in things[:4]]
+    (tmp_path / "pairs.tsv").write_text("".join(f"{a}\t{b}\t1\n" for a, b in rows), "utf-8")
+    corpus = preprocess(Recipe(tmp_path / "pairs.tsv"))
+    learned = learn_edits(corpus, corpus.train, find_edits(corpus, corpus.train))
+    changes = {f"{old}→{new}" for (old,), (new,) in learned}
+    assert changes == {"怎么→如何", "如何→怎么", "查→查询", "查询→查", "观看→看"}
+
+
+def test_only_two_optional_words_may_come_or_go():
     assert SUBSTITUTIONS.explain(("怎么", "我"), ("关于", "如何")) is not None
     assert SUBSTITUTIONS.explain(("一般", "怎么", "我"), ("关于", "如何")) is None
 
@@ -207,14 +252,14 @@ def test_questions_are_not_negations():
 
 def test_inputs_with_nothing_to_reword_get_nothing(paraphraser):
     texts = ["好", "", "😀", "how do I get a refund", "？？", "长" * 201]
-    *nothing, last = paraphraser.generate([*texts, "怎么修改收货地址"])
+    *nothing, last = paraphraser.generate([*texts, "怎么修改收货地址"], fast=True)
     assert nothing == [[]] * len(texts)
     assert last
 
 
 def test_asking_for_many_gives_only_the_good_ones(paraphraser):
-    (results,) = paraphraser.generate(["运费谁出"], 50)
-    assert len(results) < 10
+    (results,) = paraphraser.generate(["运费怎么算"], 50, fast=True)
+    assert 1 < len(results) < 10
     assert results == sorted(results, key=lambda result: -result.score)
 
 
@@ -241,24 +286,25 @@ def test_any_text_is_survived_and_keeps_its_letters_and_digits(paraphraser):
         "呢",
     ]
     texts = ["".join(rng.choices(parts, k=rng.randint(1, 12))) + rng.choice(["", "怎么修改地址"]) for _ in range(1500)]
-    answers = paraphraser.generate(texts, keep=["退款", "("])
+    answers = paraphraser.generate(texts, keep=["退款", "("], fast=True)
     assert sum(map(len, answers)) > 100
     for text, results in zip(texts, answers, strict=True):
         for result in results:
             assert Counter(re.findall("[0-9A-Za-z１ａé三]", result.text)) == Counter(
-                re.findall("[0-9A-Za-z１ａé三]", text)
+                re.findall(
+                    "[0-9A-Za-z１ａé三]", Sentence(text.strip(), [Terms(["退款", "("])]).text
+                )  # less any list marker
             )
 
 
-def test_a_question_with_no_proposal_is_framed_and_a_greeting_is_not():
-    sources = [Source(text, Segmenter()) for text in ["发票在哪里下载？", "请问发票在哪里下载", "谢谢你"]]
-    answers = Selector(SUBSTITUTIONS, strict=True)(sources, [[], [], []], 5)
-    assert [[result.text for result in results] for results in answers] == [["请问发票在哪里下载？"], [], []]
+def test_a_sentence_with_no_proposal_gets_no_filler():
+    sources = [Source(text, Segmenter()) for text in ["发票在哪里下载？", "人工客服"]]
+    assert list(map(list, Selector(SUBSTITUTIONS, strict=True)(sources, [[], []]))) == [[], []]
 
 
 def test_a_new_order_overtakes_a_small_variation():
     source = Source("怎么修改收货地址", Segmenter())
     rewrites = {"如何 修改 收货 地址": -1.0, "该 怎么 修改 收货 地址": -1.2, "收货 地址 怎么 修改": -1.6}
-    proposals = [Proposal(pointer.pieces(source.words, text.split()), total) for text, total in rewrites.items()]
-    (results,) = Selector(SUBSTITUTIONS, strict=True)([source], [proposals], 2)
-    assert [result.text for result in results] == ["如何修改收货地址", "收货地址怎么修改"]
+    proposals = [Proposal(pointer.align_words(source.words, text.split()), total) for text, total in rewrites.items()]
+    (results,) = Selector(SUBSTITUTIONS, strict=True)([source], [proposals])
+    assert [result.text for result in results][:2] == ["如何修改收货地址", "收货地址怎么修改"]

@@ -9,11 +9,11 @@ from paraphrase.corpus.preprocess import preprocess
 from paraphrase.corpus.recipe import SAMPLE, Recipe
 from paraphrase.generators.gru import pointer
 from paraphrase.generators.gru.backend import paddle, to_host
-from paraphrase.generators.gru.decoding import Decoder, Decoding
+from paraphrase.generators.gru.decoding import SearchSetup, SearchState
 from paraphrase.generators.gru.model import Model
 from paraphrase.generators.gru.source import Source
 from paraphrase.training.batches import Batcher
-from paraphrase.training.edits import Differ
+from paraphrase.training.edits import find_edits
 from paraphrase.training.settings import Settings
 
 
@@ -31,7 +31,7 @@ def corpus():
 
 @pytest.fixture(scope="module")
 def batcher(model, corpus):
-    return Batcher(corpus, model, Differ(corpus), Settings())
+    return Batcher(corpus, model, Settings())
 
 
 def loss(model, batch):
@@ -52,22 +52,22 @@ def test_padding_changes_no_loss(model, corpus, batcher, strict):
 def test_padding_changes_no_result(model, corpus, guards):
     texts = ["".join(corpus.sentence(sentence)) for sentence in corpus.train[::70, 0]]
     paraphraser = Paraphraser(model)
-    together = paraphraser.generate(texts, guards=guards)
+    together = paraphraser.generate(texts, guards=guards, fast=True)
     assert sum(map(len, together)) > 20
     for text, results in zip(texts, together, strict=True):
-        (alone,) = paraphraser.generate([text], guards=guards)
+        (alone,) = paraphraser.generate([text], guards=guards, fast=True)
         assert [(result.text, pytest.approx(result.score, abs=0.011)) for result in alone] == results
 
 
 def test_generation_scores_a_rewrite_as_training_does(model, corpus, batcher):
-    examples, _ = batcher.examples(corpus.train)
+    examples, _ = batcher.examples(corpus.train, find_edits(corpus, corpus.train))
     compared = 0
     for example in examples[examples[:, 2] == 1][::25]:
         batch, source = batcher.batch(example[None]), Source("".join(corpus.sentence(example[0])), model.segmenter)
         if source.words != corpus.sentence(example[0])[: batch.lengths[0]]:
             continue
         with paddle.no_grad():
-            steps, total = Decoding(Decoder(model, strict=True), [source]), 0.0
+            steps, total = SearchState(SearchSetup(model, strict=True), [source]), 0.0
             for action in batch.actions[0]:
                 total += steps.scores()[0, action]
                 steps.advance(np.zeros(1, int), np.array([action]))
@@ -90,15 +90,15 @@ def test_a_batch_spells_its_targets(model, corpus, batcher):
 def test_a_repeated_word_is_copied_from_where_its_neighbours_agree():
     source = ["北京", "的", "天气", "和", "上海", "的", "气温"]
     result = ["上海", "的", "气温", "与", "北京", "的", "天气"]
-    assert pointer.pieces(source, result) == [4, 5, 6, "与", 0, 1, 2]
+    assert pointer.align_words(source, result) == [4, 5, 6, "与", 0, 1, 2]
 
 
-def test_marks_say_where_copying_stands():
-    (marks,) = pointer.mark(np.array([[1, 0, 0, 1, 1, 1]], bool), np.array([2]), np.array([True]))
+def test_coverage_features_say_where_copying_stands():
+    (features,) = pointer.coverage(np.array([[1, 0, 0, 1, 1, 1]], bool), np.array([2]), np.array([True]))
     places = {
-        name: np.flatnonzero(marks[getattr(pointer, name)]).tolist()
+        name: np.flatnonzero(features[getattr(pointer, name)]).tolist()
         for name in dir(pointer)
-        if name.isupper() and name != "MARKS"
+        if name.isupper() and name != "FEATURES"
     }
     assert places == {
         "OPEN": [0, 3, 4, 5],

@@ -76,6 +76,23 @@ def test_a_second_run_follows_its_own_flags(paraphrase, raw, tmp_path):
     assert "give 4 or more" in paraphrase("preprocess", "-i", raw, "-d", 3, status=2).err
 
 
+def test_an_edited_dictionary_is_replaced_only_on_request(paraphrase, raw, tmp_path):
+    command, edited = ["preprocess", "-i", raw, "-o", tmp_path / "out"], {"out/src.dict": "<s>\n<e>\n<unk>\n我的\n"}
+    paraphrase(*command)
+    write(tmp_path, edited)
+    assert "--overwrite" in paraphrase(*command, status=2).err
+    assert lines(tmp_path / "out/src.dict")[-1] == "我的"
+    paraphrase(*command, "--overwrite")
+    assert "我的" not in lines(tmp_path / "out/src.dict")
+
+
+@pytest.mark.parametrize("source", ["out/train/train", "out"])
+def test_its_own_input_is_never_replaced(paraphrase, raw, tmp_path, source):
+    paraphrase("preprocess", "-i", raw, "-o", tmp_path / "out")
+    refused = paraphrase("preprocess", "-i", tmp_path / source, "-o", tmp_path / "out", "--overwrite", status=2)
+    assert "both an input and the output" in refused.err
+
+
 def test_each_side_has_its_own_dictionary_unless_merged(raw):
     corpus = preprocess(Recipe(raw, merge=False))
     assert ("为啥" in corpus.source, "为啥" in corpus.target) == (False, True)

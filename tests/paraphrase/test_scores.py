@@ -60,8 +60,10 @@ def test_evaluate_scores_a_file_beside_the_echo(paraphrase, tmp_path):
 def test_a_model_scores_the_same_as_its_saved_outputs(paraphrase, model_dir, tmp_path):
     file, outputs = tmp_path / "eval.tsv", tmp_path / "out.tsv"
     file.write_text(EVALUATION, "utf-8")
-    outputs.write_text(paraphrase("generate", "-i", file, "--model", model_dir, "--format", "tsv").out, "utf-8")
-    scored = paraphrase("evaluate", "-i", file, "--model", model_dir, "--json").out
+    outputs.write_text(
+        paraphrase("generate", "-i", file, "--model", model_dir, "--fast", "--format", "tsv").out, "utf-8"
+    )
+    scored = paraphrase("evaluate", "-i", file, "--model", model_dir, "--fast", "--json").out
     assert scored == paraphrase("evaluate", "-i", file, "--outputs", outputs, "--json").out
     assert json.loads(scored)["model"]["answered"] > 0
 

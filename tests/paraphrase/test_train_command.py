@@ -1,6 +1,7 @@
 """`paraphrase train`: settings, resuming, and never losing a model."""
 
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,8 +13,9 @@ from gaixie.errors import UserError
 from paraphrase.corpus.recipe import SAMPLE
 from paraphrase.generators.gru.backend import use_threads
 from paraphrase.generators.gru.model import Model
-from paraphrase.training import job, team
+from paraphrase.training import distributed, job
 from paraphrase.training.checkpoint import Run
+from paraphrase.training.schedule import Schedule
 from paraphrase.training.settings import Settings, read_config
 from paraphrase.training.trainer import Trainer
 
@@ -24,7 +26,7 @@ STORED = Path(__file__).parents[1] / "stored/preprocessed"
 def train(paraphrase, tiny, tmp_path, monkeypatch):
     """Train `model` in a new working directory, on one thread and 12 groups."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(team, "CORES", 1)
+    monkeypatch.setattr(distributed, "CORES", 1)
     groups = (SAMPLE / "shopping.tsv").read_text("utf-8").splitlines(keepends=True)
     Path("pairs.tsv").write_text("".join(groups[:12]), "utf-8")
     Path("other.tsv").write_text("".join(groups[12:24]), "utf-8")
@@ -38,20 +40,21 @@ def interrupt(train, monkeypatch):
     """Train until Ctrl-C, which comes just after a checkpoint in the middle of a pass."""
 
     def interrupt(*flags):
-        run, step = Trainer.run, Trainer._step
+        run, share_done, checkpoints = Trainer.run, Schedule.share_done, []
 
         def interrupted_run(trainer, deadline, checkpoint):
-            def last_step(*arguments):
-                step(trainer, *arguments)
-                if (trainer.position.passes, trainer.position.batch) == (1, 2):
-                    checkpoint()
-                    raise KeyboardInterrupt
-
-            trainer._step = last_step
+            checkpoints.append(checkpoint)
             run(trainer, deadline, checkpoint)
+
+        def before_a_step(schedule, state, batches):
+            if (state.passes, state.batch) == (1, 1):
+                checkpoints[0]()
+                raise KeyboardInterrupt
+            return share_done(schedule, state, batches)
 
         with monkeypatch.context() as patch:
             patch.setattr(Trainer, "run", interrupted_run)
+            patch.setattr(Schedule, "share_done", before_a_step)
             train(*flags, status=130)
 
     return interrupt
@@ -64,7 +67,7 @@ def weights(folder="model"):
 def test_a_resumed_run_ends_with_the_weights_of_an_uninterrupted_one(paraphrase, train, interrupt):
     train("--save_dir", "whole", "--seed", 7)
     interrupt("--seed", 7)
-    assert "--resume" in paraphrase("generate", "怎么退款", status=2).err
+    assert "--resume" in paraphrase("generate", "怎么退款", "--fast", status=2).err
     assert "resuming in pass 2" in paraphrase("train", "--resume").err
     assert weights() == weights("whole")
     assert sorted(path.name for path in Path().iterdir()) == ["model", "other.tsv", "pairs.tsv", "whole"]
@@ -87,6 +90,77 @@ def test_a_model_is_replaced_only_on_request_and_only_at_the_end(train, interrup
     train("--seed", 2, "--resume")
     assert weights() != first
     assert Path("model/notes.txt").read_text() == "mine"
+
+
+def test_the_users_files_beside_a_checkpoint_outlast_the_run_and_hinder_no_other(train, interrupt):
+    interrupt()
+    Path("model.partial/notes.txt").write_text("mine")
+    train()
+    assert not Path("model.partial/weights.safetensors").exists()
+    train("--overwrite")
+    assert Path("model.partial/notes.txt").read_text() == "mine"
+
+
+def test_a_model_saved_in_the_working_directory_is_there(train, tmp_path, monkeypatch):
+    Path("here").mkdir()
+    monkeypatch.chdir("here")
+    for flags in ([], ["--overwrite"]):
+        train("--data", tmp_path / "pairs.tsv", "--save_dir", ".", *flags)
+        assert Path("weights.safetensors").exists()
+
+
+def test_a_symlink_loop_is_named(paraphrase, train):
+    Path("loop").symlink_to("loop")
+    assert "leads back to itself" in train("--save_dir", "loop", status=2)
+    assert "leads back to itself" in paraphrase("preprocess", "-i", "pairs.tsv", "-o", "loop", status=2).err
+
+
+def test_data_on_another_drive_is_found_again(train, monkeypatch):
+    def no_relative_path(*_):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("os.path.relpath", no_relative_path)
+        train()
+    assert Run.read(Path("model"))[0].recipe.data == Path("pairs.tsv").resolve()
+
+
+def test_sigterm_ends_in_one_message(train, tiny):
+    command = [sys.executable, "-m", "paraphrase", "train", "--data", "pairs.tsv", "--num_passes", "100000", *tiny]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as job:
+        assert any(line.startswith("pass ") for line in job.stderr)
+        job.send_signal(signal.SIGTERM)
+        (last,) = [line for line in job.stderr if not line.startswith(("pass ", "training: "))]
+    assert (job.returncode, last.startswith("stopped; run the same command again")) == (143, True)
+
+
+def test_with_no_limit_training_stops_when_patience_runs_out_and_keeps_the_best_weights(
+    paraphrase, train, tiny, monkeypatch
+):
+    losses, seen = [9, 5, 4, 4.5, 3, 2.999, 3.5, 3.5, 3.5, 3.5, 1], []  # 2.999 is the best, but gains too little
+
+    def validation_loss(trainer):
+        seen.append(trainer.model.network.weights()["blend.bias"])
+        return losses[len(seen) - 1]
+
+    monkeypatch.setattr(Trainer, "validation_loss", validation_loss)
+    paraphrase("train", "--data", STORED, *tiny)
+    assert len(seen) == len(losses) - 1
+    saved = Model.load("model").network.weights()["blend.bias"]
+    assert [at for at, scored in enumerate(seen) if (scored == saved).all()] == [5]
+
+
+def test_fine_tuning_saves_the_weights_that_it_scored(train, model_dir, monkeypatch):
+    seen = []
+
+    def validation_loss(trainer):
+        seen.append(trainer.model.network.weights()["blend.bias"])
+        return 1 / len(seen)
+
+    monkeypatch.setattr(Trainer, "validation_loss", validation_loss)
+    train("--init_model_path", model_dir)
+    assert (seen[0] != seen[-1]).any()
+    assert (Model.load("model").network.weights()["blend.bias"] == seen[-1]).all()
 
 
 def test_a_finished_run_can_go_on_for_more_passes(train):

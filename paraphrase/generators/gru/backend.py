@@ -2,7 +2,10 @@
 
 import logging
 import os
+import signal
+import threading
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -23,13 +26,19 @@ _choose_instructions()
 os.environ.setdefault("GLOG_minloglevel", "2")
 os.environ.setdefault("KMP_BLOCKTIME", "1")  # or idle threads spin for 200 ms, which cripples a busy machine
 _level, _handlers = logging.root.level, logging.root.handlers[:]
+_on_sigterm = signal.getsignal(signal.SIGTERM)
 with warnings.catch_warnings(action="ignore"):
     import paddle
     from paddle import Tensor, nn
 logging.root.setLevel(_level)  # Paddle configures the log of whichever program imports it
 logging.root.handlers[:] = _handlers
+paddle.disable_signal_handler()  # it answers a plain SIGTERM with a C++ stack trace
+if callable(_on_sigterm) and threading.current_thread() is threading.main_thread():
+    signal.signal(signal.SIGTERM, _on_sigterm)
 
-__all__ = ["Tensor", "nn", "paddle", "to_host", "use_device", "use_threads"]
+_gpu_lock = threading.Lock()
+
+__all__ = ["Tensor", "device_turn", "nn", "paddle", "to_host", "use_device", "use_threads"]
 
 
 def use_threads(count: int) -> None:
@@ -43,6 +52,11 @@ def use_device(gpu: bool | None) -> None:
     if gpu and not available:
         raise UserError("Paddle sees no GPU; set one up with ./train.sh --use_gpu true, or pass --use_gpu false")
     paddle.set_device("gpu" if available and gpu is not False else "cpu")
+
+
+def device_turn() -> AbstractContextManager[object]:
+    """Held while a thread computes. Threads take turns on a GPU, where they would share one cuDNN handle."""
+    return nullcontext() if paddle.get_device() == "cpu" else _gpu_lock
 
 
 def to_host(tensor: Tensor) -> np.ndarray:

@@ -1,7 +1,7 @@
-"""The guards that act inside the search, so that the beam holds only rewrites that can still be faithful.
+"""Constraints inside the search, so that the beam holds only rewrites that can still be faithful.
 
 Numbers, names, kept terms and negation always survive. Under strict guards every other content word too is copied
-exactly once or makes way for a learned substitute, and nothing else but light and weak words is said.
+exactly once or replaced by a learned substitute, and only function words and optional words are added.
 """
 
 from collections.abc import Sequence
@@ -21,17 +21,17 @@ from paraphrase.language import grammar
 class Constraints(NamedTuple):
     """What the rewrites of B sources, of up to S words, may do with V output words."""
 
-    needed: np.ndarray  # [B, S] bool: must be copied, unless a substitute was said
+    needed: np.ndarray  # [B, S] bool: must be copied, unless a substitute was generated
     glued: np.ndarray  # [B, S] bool: must be followed by the next position
     after: np.ndarray  # [B, S]: a position that must be copied before this one, or -1
-    said_as: np.ndarray  # [B, S]: the output word that is spelt the same, or -1
-    free: np.ndarray  # [B, V] bool: may be said anywhere
+    spelt_as: np.ndarray  # [B, S]: the output word that is spelt the same, or -1
+    free: np.ndarray  # [B, V] bool: may be generated anywhere
     offers: np.ndarray  # [all offers, 2]: an output word, and a position that it may stand for
     starts: np.ndarray  # [B + 1]: each source's range of offers
 
 
 class Constrainer:
-    """Derives constraints from the words that a network can say and from its substitutions."""
+    """Derives constraints from the words that a network can generate and from its substitutions."""
 
     def __init__(self, outputs: Sequence[str], substitutions: Substitutions, *, strict: bool) -> None:
         self._ids = {word: action for action, word in reversed(list(enumerate(outputs)))}
@@ -43,19 +43,19 @@ class Constrainer:
     def __call__(self, sources: Sequence[Source]) -> Constraints:
         shape = len(sources), max(len(source.words) for source in sources)
         needed, glued = np.zeros(shape, bool), np.zeros(shape, bool)
-        after, said_as = np.full(shape, -1), np.full(shape, -1)
+        after, spelt_as = np.full(shape, -1), np.full(shape, -1)
         offers, starts = [], [0]
         for row, source in enumerate(sources):
             size, present = len(source.words), set(source.words)
             needed[row, :size] = [self._needs(source, at) for at in range(size)]
             glued[row, :size], after[row, :size] = source.glued, _keeping_order(source)
-            said_as[row, :size] = [self._ids.get(word, -1) for word in source.words]
+            spelt_as[row, :size] = [self._ids.get(word, -1) for word in source.words]
             for at, word in enumerate(source.words):
                 if not source.fixed[at]:
                     offers += [(action, at) for removed, action in self._offers_of(word) if removed <= present]
             starts.append(len(offers))
         free = np.array([self._among(may_add(source) if self._strict else self._harmless) for source in sources])
-        return Constraints(needed, glued, after, said_as, free, np.array(offers, int).reshape(-1, 2), np.array(starts))
+        return Constraints(needed, glued, after, spelt_as, free, np.array(offers, int).reshape(-1, 2), np.array(starts))
 
     def _needs(self, source: Source, at: int) -> bool:
         word = source.words[at]
@@ -69,7 +69,7 @@ class Constrainer:
 
 
 def _is_harmless(word: str) -> bool:
-    """Whether a loose rewrite may say a word anywhere."""
+    """Whether a loose rewrite may generate a word anywhere."""
     is_fact = grammar.is_literal(word) or grammar.is_negative(word) or grammar.is_name(word)
     return not is_fact and word not in SPECIAL and grammar.tag(word) != "x"
 
@@ -113,8 +113,8 @@ def permitted(
                 after = rules.after[source, position]
                 inside = position > 0 and rules.glued[source, position - 1]
                 allowed[row, outputs + position] = not inside and (after < 0 or not is_open[row, after])
-                if rules.said_as[source, position] >= 0:
-                    allowed[row, rules.said_as[source, position]] = False  # one way to write a word, not two
+                if rules.spelt_as[source, position] >= 0:
+                    allowed[row, rules.spelt_as[source, position]] = False  # one way to write a word, not two
                 if rules.needed[source, position] and not excused[row, position]:
                     allowed[row, END] = False
     return allowed

@@ -8,11 +8,12 @@ from functools import cache, partial
 import numpy as np
 
 from gaixie.cores import CORES
-from paraphrase.generators.gru.backend import paddle, use_threads
-from paraphrase.generators.gru.decoding import Decoder, Decoding
+from paraphrase.generators.gru.backend import device_turn, paddle, use_threads
+from paraphrase.generators.gru.decoding import SearchSetup, SearchState
 from paraphrase.generators.gru.model import Model
 from paraphrase.generators.gru.selection import Selector
 from paraphrase.generators.gru.source import Source
+from paraphrase.generators.synonyms import Synonyms
 from paraphrase.language.sentence import Sentence
 from paraphrase.results import Paraphrase
 
@@ -23,11 +24,12 @@ class GruGenerator:
     def __init__(self, model: Model) -> None:
         model.network.eval()
         self.model = model
-        self._decoder = cache(partial(Decoder, model))
+        self._setup = cache(partial(SearchSetup, model))
+        self._taught = Synonyms(f"{old} => {new}" for old, new in model.taught)
 
     def rewrites(self, sentences: Sequence[Sentence], width: int, *, strict: bool) -> list[Iterator[Paraphrase]]:
         """For each sentence, the rewrites that a beam of this width finds and the guards accept, best first."""
-        decoder, select = self._decoder(strict=strict), Selector(self.model.substitutions, strict=strict)
+        setup, select = self._setup(strict=strict), Selector(self.model.substitutions, strict=strict)
         places: dict[Source, int] = {}
 
         def sources() -> Iterator[Source]:
@@ -38,7 +40,8 @@ class GruGenerator:
                     yield source
 
         def search(batch: list[Source]) -> Iterable[tuple[Source, Iterator[Paraphrase]]]:
-            return zip(batch, select(batch, decoder.propose(batch, width)), strict=True)
+            with device_turn():
+                return zip(batch, select(batch, setup.propose(batch, width)), strict=True)
 
         # One batch to a core beats one batch across them, since most of Paddle's operators use a single thread.
         with ThreadPoolExecutor(CORES, initializer=use_threads, initargs=(1,)) as workers:
@@ -48,17 +51,18 @@ class GruGenerator:
 
     def substituted(self, sentence: Sentence) -> list[str]:
         """The sentence under each substitution that fine-tuning taught."""
-        return []
+        text, members = sentence.text, self._taught.members(sentence.text, self.model.segmenter, sentence.kept)
+        return [text[:start] + other + text[end:] for (start, end), others in members for other in others]
 
     def remembered(self, sentence: Sentence) -> list[str]:
         """The wordings that the user's training pairs give for this very sentence."""
-        return []
+        return [sentence.with_ending(text) for text in self.model.remembered.wordings(sentence.text)]
 
     def attention(self, text: str, rewrite: str) -> tuple[list[str], list[str], np.ndarray]:
         """The words of a text and of its rewrite, and the weights [rewrite, text] between them."""
         source, result = (Source(Sentence(side).text, self.model.segmenter) for side in (text, rewrite))
-        with paddle.no_grad():
-            weights = Decoding(self._decoder(strict=True), [source]).follow(source.words, result.words)
+        with device_turn(), paddle.no_grad():
+            weights = SearchState(self._setup(strict=True), [source]).follow(source.words, result.words)
         return source.words, result.words, weights
 
 

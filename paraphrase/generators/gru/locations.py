@@ -5,12 +5,12 @@ import os
 from pathlib import Path
 
 from gaixie.errors import UserError
-from gaixie.files import StrPath
+from gaixie.files import StrPath, real_path
 from gaixie.storage import Kind
 
 log = logging.getLogger(__name__)
 
-MODEL = Kind("paraphrase model", 1)
+MODEL = Kind("paraphrase model", 2)
 
 BUNDLED = Path(__file__).with_name("sample-model")
 
@@ -27,7 +27,7 @@ def find_model(named: StrPath | None) -> Path:
 
 def partial_of(model: Path) -> Path:
     """The latest checkpoint of an unfinished run. It lies beside the model, which stays whole until the run ends."""
-    model = model.resolve()
+    model = real_path(model)
     return model.with_name(f"{model.name}.partial")
 
 

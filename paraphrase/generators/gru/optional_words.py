@@ -1,4 +1,4 @@
-"""Which light and weak words a strict rewrite may drop or add in one sentence, with nothing in their place."""
+"""Which function words and optional words a strict rewrite may drop or add, with nothing in their place."""
 
 import re
 from collections.abc import Collection
@@ -21,7 +21,9 @@ def may_drop(source: Source, at: int) -> bool:
         return at_edge and not _ABOUT_WORDS.search("".join(after))
     if tags[at] in ("v", "p") and after in ([], ["吗"]):  # the main verb of 怎么用 or 有吗
         return False
-    if word in grammar.MODALS and not source.is_open_question:  # 孕妇可以吃西瓜吗
+    if word in grammar.MODALS - source.optional_modals:
+        return False
+    if word in grammar.SCOPE_WORDS and not source.is_open_question:
         return False
     match word:
         case "可以" | "能" | "能够":  # 在哪里(可以)下载, but not 什么时候可以续保
@@ -30,8 +32,13 @@ def may_drop(source: Source, at: int) -> bool:
             return bool(after) and tags[at + 1] not in grammar.NOUNS
         case "吗":
             return not after and _asks_for_any(source)
-        case "我":  # (我)怎么退款, but not 为什么没人理我
-            return source.asks and bool(after)
+        case "我":  # (我)怎么退款, but not 为什么没人理我, 我把他删了 or 他给我转账
+            has_role = any(map(grammar.ROLE_MARKER.fullmatch, before[-1:] + after[:1]))
+            return source.asks and bool(after) and not has_role
+        case "把" | "将":  # 怎么(把)照片传到电脑, but not 快递员把包裹弄丢了
+            return not any(
+                tags[other] in grammar.NOUNS or source.words[other] in grammar.PERSONS for other in range(at)
+            )
         case "在":  # (在)哪里下载, but not 武夷山在哪里
             return len(after) != 1
         case "上" | "下":  # 手机(上), but not 上一期
@@ -43,12 +50,19 @@ def may_drop(source: Source, at: int) -> bool:
 
 def may_add(source: Source) -> frozenset[str]:
     barred = (
-        (grammar.MODALS, not source.is_open_question),
+        (grammar.MODALS, not source.optional_modals),
+        (grammar.SCOPE_WORDS, not source.is_open_question),
         (grammar.ASKING, source.asks),
         (("吗",), not _asks_for_any(source)),
         (("我",), not source.is_open_question or not grammar.PERSONS.isdisjoint(source.words)),
     )
     return _addable_without(tuple(words for words, applies in barred if applies))
+
+
+def may_exchange(dropped: Collection[str], added: Collection[str]) -> bool:
+    """Dropping one optional word and adding another must not turn 要 into 可以, or 上 into 下."""
+    swaps_modals = not grammar.MODALS.isdisjoint(dropped) and not grammar.MODALS.isdisjoint(added)
+    return not swaps_modals and not grammar.are_opposed("".join(dropped), "".join(added))
 
 
 def _asks_for_any(source: Source) -> bool:

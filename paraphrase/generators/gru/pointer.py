@@ -1,6 +1,6 @@
 """What the decoder knows about its copying so far. Training and search share these kernels.
 
-A sentence is written as actions: below the size of the output vocabulary, an action says that word;
+A sentence is written as actions: below the size of the output vocabulary, an action generates that word;
 from there on, it copies a source position.
 """
 
@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-Pieces = Sequence[int | str]  # a rewrite: the source positions that it copies, and the words that it says
+Tokens = Sequence[int | str]  # a rewrite: the source positions that it copies, and the words that it generates
 
-# A source position is marked if it is: not yet copied, the one just copied, the next open one after the
-# last copy, the first open one, behind the last copy, or the second open one after it.
-MARKS = 6
-OPEN, JUST_COPIED, NEXT_OPEN, FIRST_OPEN, BEHIND, SECOND_OPEN = range(MARKS)
+# A source position's coverage features say whether it is: not yet copied, the one just copied, the next open one after
+# the last copy, the first open one, behind the last copy, or the second open one after it.
+FEATURES = 6
+OPEN, JUST_COPIED, NEXT_OPEN, FIRST_OPEN, BEHIND, SECOND_OPEN = range(FEATURES)
 
 
 class Progress(NamedTuple):
@@ -27,24 +27,24 @@ class Progress(NamedTuple):
 
 
 @njit(cache=True, nogil=True)
-def mark(is_open: np.ndarray, last: np.ndarray, just_copied: np.ndarray) -> np.ndarray:
-    """The marks [R, MARKS, S] for a `Progress`."""
+def coverage(is_open: np.ndarray, last: np.ndarray, just_copied: np.ndarray) -> np.ndarray:
+    """The coverage features [R, FEATURES, S] for a `Progress`."""
     rows, width = is_open.shape
-    marks = np.zeros((rows, MARKS, width), np.float32)
+    features = np.zeros((rows, FEATURES, width), np.float32)
     for row in range(rows):
         seen = ahead = 0
         for position in range(width):
             if is_open[row, position]:
                 seen += 1
                 ahead += position > last[row]
-                marks[row, OPEN, position] = 1
-                marks[row, FIRST_OPEN, position] = seen == 1
-                marks[row, NEXT_OPEN, position] = ahead == 1
-                marks[row, SECOND_OPEN, position] = ahead == 2
-                marks[row, BEHIND, position] = ahead == 0
+                features[row, OPEN, position] = 1
+                features[row, FIRST_OPEN, position] = seen == 1
+                features[row, NEXT_OPEN, position] = ahead == 1
+                features[row, SECOND_OPEN, position] = ahead == 2
+                features[row, BEHIND, position] = ahead == 0
         if just_copied[row]:
-            marks[row, JUST_COPIED, last[row]] = 1
-    return marks
+            features[row, JUST_COPIED, last[row]] = 1
+    return features
 
 
 @njit(cache=True, nogil=True)
@@ -73,7 +73,7 @@ def align(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return copies, is_open, last, just_copied
 
 
-def pieces(source: Sequence[str], result: Sequence[str]) -> Pieces:
+def align_words(source: Sequence[str], result: Sequence[str]) -> Tokens:
     """`align` for one pair of word lists: 怎么 退款 and 退款 如何 give 1, 如何."""
     ids = {word: number for number, word in enumerate([*source, *result])}
     copies = align(np.array([[ids[word] for word in source]]), np.array([[*map(ids.get, result), -1]]))[0][0]

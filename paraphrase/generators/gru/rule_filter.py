@@ -1,12 +1,12 @@
-"""The guards that need a whole rewrite: its changes are accounted for, its roles are kept, and it does not stutter."""
+"""Rules on a whole rewrite's alignment: substitutions explain its changes, and its words keep their roles."""
 
 import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from paraphrase.generators.gru.optional_words import may_add, may_drop
-from paraphrase.generators.gru.pointer import Pieces
+from paraphrase.generators.gru.optional_words import may_add, may_drop, may_exchange
+from paraphrase.generators.gru.pointer import Tokens
 from paraphrase.generators.gru.source import Source
 from paraphrase.generators.gru.substitutions import Edit, Substitutions
 from paraphrase.language import grammar
@@ -15,51 +15,51 @@ from paraphrase.language.normal_forms import core
 _REPEAT = re.compile(r"(.+)\1")
 
 
-class Judge:
+class RuleFilter:
     """Accepts or refuses the rewrites of one source."""
 
     def __init__(self, source: Source, substitutions: Substitutions, *, strict: bool) -> None:
         self._source, self._substitutions, self._strict = source, substitutions, strict
-        self._weighty = [at for at, word in enumerate(source.words) if not grammar.is_function_word(word)]
+        self._meaningful = [at for at, word in enumerate(source.words) if not grammar.is_function_word(word)]
         self._content = [at for at, word in enumerate(source.words) if not source.is_function_word(word)]
         self._addable = may_add(source)
         self._negations = grammar.negations("".join(source.words))
         self._repeats = set(_REPEAT.findall(source.text))
 
-    def __call__(self, pieces: Pieces) -> tuple[str, str] | None:
-        """For the positions copied and words said: the text and its core, or None to refuse it."""
+    def __call__(self, tokens: Tokens) -> tuple[str, str] | None:
+        """For the positions copied and words generated: the text and its core, or None to refuse it."""
         source = self._source
-        if not pieces or pieces[-1] in grammar.UNFINISHED:
+        if not tokens or tokens[-1] in grammar.UNFINISHED:
             return None
-        dropped = [at for at in self._weighty if at not in pieces]
-        added = [piece for piece in pieces if isinstance(piece, str) and not grammar.is_function_word(piece)]
+        dropped = [at for at in self._meaningful if at not in tokens]
+        added = [token for token in tokens if isinstance(token, str) and not grammar.is_function_word(token)]
         edits = self._substitutions.explain(tuple(sorted(source.words[at] for at in dropped)), tuple(sorted(added)))
         if edits is None or not self._fits(edits, dropped):
             if self._strict:
                 return None
             edits = ()
         # A substitute takes the place of the word that it replaces.
-        stand_ins = {new: at for old, said in edits for new in said for at in dropped if source.words[at] in old}
-        order = [stand_ins.get(piece, -1) if isinstance(piece, str) else piece for piece in pieces]
+        stand_ins = {new: at for old, words in edits for new in words for at in dropped if source.words[at] in old}
+        order = [stand_ins.get(token, -1) if isinstance(token, str) else token for token in tokens]
         if not self._keeps_roles([at for at in order if at >= 0]):
             return None
-        if grammar.negations("".join(source.words_of(pieces))) != self._negations:
+        if grammar.negations("".join(source.words_of(tokens))) != self._negations:
             return None
-        text = source.spell(pieces)
+        text = source.spell(tokens)
         if (its_core := core(text)) == source.core or not self._repeats.issuperset(_REPEAT.findall(text)):
             return None
         return text, its_core
 
     def _fits(self, edits: Sequence[Edit], dropped: list[int]) -> bool:
-        """Whether the weak words that come and go are weak in this sentence."""
+        """Whether the words that are added or dropped with no substitute are optional in this sentence."""
         source = self._source
         lost = {removed[0] for removed, added in edits if not added}
         gained = {added[0] for removed, added in edits if not removed}
         return (
             gained <= self._addable
             and all(may_drop(source, at) for at in dropped if source.words[at] in lost)
-            and (grammar.MODALS.isdisjoint(lost) or grammar.MODALS.isdisjoint(gained))  # 要 must not turn into 可以
-            and not grammar.are_opposed("".join(lost), "".join(gained))  # nor 上 into 下
+            and may_exchange(lost, gained)
+            and all(grammar.FORBIDDING.isdisjoint(added) for _, added in edits)
         )
 
     def _keeps_roles(self, order: list[int]) -> bool:
@@ -77,6 +77,8 @@ class Judge:
         for left, pivot, right in self._triples:
             if place.get(right, len(order)) < place.get(pivot, -1) < place.get(left, -1):
                 return False
+        if any(place.get(left, -1) > place.get(right, len(order)) for left, right in self._scope_order):
+            return False
         clauses = [self._clauses[at] for at in content]
         return sum(a != b for a, b in pairwise(clauses)) < max(len(set(clauses)), 1)
 
@@ -103,6 +105,21 @@ class Judge:
             if (source.tags[pivot] in ("v", "p") or source.words[pivot] == "的")
             and source.words[pivot] not in grammar.COORDINATORS
         ]
+
+    @cached_property
+    def _scope_order(self) -> list[tuple[int, int]]:
+        """Positions that keep their order: no word crosses 只, and 换套餐不换号 keeps its first verb in front."""
+        words, tags, pairs = self._source.words, self._source.tags, []
+        for at, word in enumerate(words):
+            clause = [other for other in self._content if self._clauses[other] == self._clauses[at] and other != at]
+            if grammar.FOCUS.fullmatch(word):
+                pairs += [
+                    (min(at, other), max(at, other)) for other in clause if not grammar.question_kind(words[other])
+                ]
+            elif grammar.NEGATOR.fullmatch(word):
+                verbs = [other for other in clause if other < at and tags[other] == "v"]
+                pairs += [(verb, other) for verb in verbs for other in (at, *clause) if other >= at]
+        return pairs
 
     @cached_property
     def _clauses(self) -> list[int]:

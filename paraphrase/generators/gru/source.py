@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from gaixie.segmenting import HAN, Segmenter, is_segmented
-from paraphrase.generators.gru.pointer import Pieces
+from paraphrase.generators.gru.pointer import Tokens
 from paraphrase.language import grammar
 from paraphrase.language.normal_forms import FINAL_PARTICLES, core, split_words
 from paraphrase.language.spans import Span, code_spans
@@ -38,6 +38,8 @@ class Source:
             self.fixed[at] |= word in segmenter.terms
         negative = any(map(grammar.is_negative, self.words))
         self.is_open_question = not negative and any(map(grammar.asks_openly, self.words))
+        # 怎么(可以)退款 asks the same without its modal, but 孕妇可以吃西瓜吗 does not.
+        self.optional_modals = grammar.MODALS if self.is_open_question else frozenset()
         self.asks = any(grammar.asks_openly(word) or grammar.question_kind(word) for word in self.words)
 
     def can_change(self) -> bool:
@@ -48,21 +50,21 @@ class Source:
         return self.glued[at] or (at > 0 and self.glued[at - 1])
 
     def is_function_word(self, word: str) -> bool:
-        return grammar.is_function_word(word) or (self.is_open_question and word in grammar.MODALS)
+        return grammar.is_function_word(word) or word in self.optional_modals
 
-    def words_of(self, pieces: Pieces) -> list[str]:
-        return [piece if isinstance(piece, str) else self.words[piece] for piece in pieces]
+    def words_of(self, tokens: Tokens) -> list[str]:
+        return [token if isinstance(token, str) else self.words[token] for token in tokens]
 
-    def spell(self, pieces: Pieces) -> str:
-        """A rewrite's text, from the positions that it copies and the words that it says."""
+    def spell(self, tokens: Tokens) -> str:
+        """A rewrite's text, from the positions that it copies and the words that it generates."""
         parts = [""]
-        for before, piece in zip([None, *pieces], pieces, strict=False):
-            if isinstance(piece, str):
-                parts.append(piece)
+        for before, token in zip([None, *tokens], tokens, strict=False):
+            if isinstance(token, str):
+                parts.append(token)
                 continue
-            word = self.text[slice(*self._spans[piece])]
-            if before == piece - 1:
-                parts.append(self._gaps[piece])
+            word = self.text[slice(*self._spans[token])]
+            if before == token - 1:
+                parts.append(self._gaps[token])
             elif _LATIN_PAIR.fullmatch(parts[-1][-1:] + word[0]):
                 parts.append(" ")  # two Latin words that were apart must not fuse
             parts.append(word)

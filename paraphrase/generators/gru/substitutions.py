@@ -12,7 +12,7 @@ from paraphrase.language import grammar
 Phrase = tuple[str, ...]  # sorted words
 Edit = tuple[Phrase, Phrase]  # removed, added
 
-_MAX_WEAK = 2
+_MAX_OPTIONAL = 2
 
 
 class Substitutions:
@@ -30,21 +30,21 @@ class Substitutions:
         return self._by_word.get(word, [])
 
     def _explain(self, removed: Phrase, added: Phrase) -> tuple[Edit, ...] | None:
-        """The fewest edits that make up a change, with few of them a weak word's coming or going."""
+        """The fewest edits that make up a change, of which two at most add or drop an optional word."""
         if not removed:
-            is_weak = len(added) <= _MAX_WEAK and grammar.ADDABLE.issuperset(added)
-            return tuple(((), (word,)) for word in added) if is_weak else None
+            is_optional = len(added) <= _MAX_OPTIONAL and grammar.ADDABLE.issuperset(added)
+            return tuple(((), (word,)) for word in added) if is_optional else None
         options = [*self.removing(removed[0]), *([(removed[:1], ())] if removed[0] in grammar.DROPPABLE else [])]
         found = []
         for edit in options:
             left, right = without(removed, edit[0]), without(added, edit[1])
             if left is not None and right is not None and (rest := self.explain(left, right)) is not None:
                 found.append((edit, *rest))
-        best = min(found, key=lambda edits: (_weak_edits(edits), len(edits)), default=None)
-        return best if best is None or _weak_edits(best) <= _MAX_WEAK else None
+        best = min(found, key=lambda edits: (_optional_edits(edits), len(edits)), default=None)
+        return best if best is None or _optional_edits(best) <= _MAX_OPTIONAL else None
 
 
-def _weak_edits(edits: Iterable[Edit]) -> int:
+def _optional_edits(edits: Iterable[Edit]) -> int:
     return sum(not (removed and added) for removed, added in edits)
 
 

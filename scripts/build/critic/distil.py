@@ -1,6 +1,7 @@
 """Step 3 of building the critic: train it on data/judgements and on the rewrites that the teacher labelled."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -12,11 +13,12 @@ from examples import Example
 from gaixie.console import run_script
 from gaixie.progress import progress
 from gaixie.segmenting import Segmenter
-from paraphrase.generators.gru import pointer
+from paraphrase.generators.gru import embedded, pointer
 from paraphrase.generators.gru.backend import nn, paddle, use_threads
-from paraphrase.generators.gru.critic.critic import Critic
-from paraphrase.generators.gru.critic.packing import Layout, lay_out
+from paraphrase.generators.gru.critic.critic import Critic, CriticConfig
+from paraphrase.generators.gru.critic.packing import PackedBatch, pack
 from paraphrase.generators.gru.source import Source
+from paraphrase.language.grammar import TAGS
 
 KNOWN_WORDS, ALWAYS_KNOWN = 2000, 150
 SENTENCES_AT_ONCE = 32
@@ -25,7 +27,7 @@ DROPOUT = 0.12  # of a word's features; twice as often, a known word is read as 
 
 
 class Batch(NamedTuple):
-    layout: Layout
+    packed: PackedBatch
     chances: np.ndarray
 
 
@@ -35,11 +37,11 @@ def batches(some: list[Example]) -> list[Batch]:
         part = some[start : start + SENTENCES_AT_ONCE]
         sources = [Source(example.text, segmenter).words for example in part]
         rewrites = [
-            [pointer.pieces(source, words) for words in example.rewrites]
+            [pointer.align_words(source, words) for words in example.rewrites]
             for source, example in zip(sources, part, strict=True)
         ]
         chances = np.concatenate([example.chances for example in part]).astype(np.float32)
-        found.append(Batch(lay_out(sources, rewrites), chances))
+        found.append(Batch(pack(sources, rewrites), chances))
     return found
 
 
@@ -51,12 +53,12 @@ def initialise(critic: Critic, random: np.random.Generator) -> None:
 
 
 def loss(critic: Critic, batch: Batch, random: np.random.Generator) -> paddle.Tensor:
-    words = batch.layout.words
+    words = batch.packed.words
     features, classes = critic.features(words), critic.classes(words)
     features *= (random.random(features.shape, np.float32) > DROPOUT) / np.float32(1 - DROPOUT)
     forgotten = (classes >= ALWAYS_KNOWN) & (random.random(len(words)) < 2 * DROPOUT)
-    odds = critic.network(batch.layout, features, np.where(forgotten, critic.classes(words, plain=True), classes))
-    return nn.functional.binary_cross_entropy_with_logits(odds, paddle.to_tensor(batch.chances))
+    logits = critic.network(batch.packed, features, np.where(forgotten, critic.classes(words, plain=True), classes))
+    return nn.functional.binary_cross_entropy_with_logits(logits, paddle.to_tensor(batch.chances))
 
 
 def train(critic: Critic, parts: list[Batch], passes: int, random: np.random.Generator) -> None:
@@ -80,11 +82,12 @@ def main(taught: Path, passes: int = 12) -> None:
     everything = labelled + examples.split(examples.read(taught))[0]
     parts = batches([everything[at] for at in random.permutation(len(everything))])
     counts = Counter(chain.from_iterable(set(chain(*example.rewrites)) for example in everything))
-    critic = Critic([word for word, _ in counts.most_common(KNOWN_WORDS)])
+    config = replace(CriticConfig.load(), tags=TAGS, vectors=embedded.checksum())
+    critic = Critic([word for word, _ in counts.most_common(KNOWN_WORDS)], config)
     initialise(critic, random)
     train(critic, parts, passes, random)
     critic.save()
-    examples.report(held_out, np.concatenate([critic.log_odds(batch.layout) for batch in batches(held_out)]))
+    examples.report(held_out, np.concatenate([critic.logits(batch.packed) for batch in batches(held_out)]))
 
 
 if __name__ == "__main__":

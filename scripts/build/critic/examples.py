@@ -7,6 +7,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from gaixie.files import read_lines, visible_files
 
@@ -43,10 +44,9 @@ def split(examples: Iterable[Example]) -> tuple[list[Example], list[Example]]:
     return parts
 
 
-def report(held_out: list[Example], odds: np.ndarray) -> None:
+def report(held_out: list[Example], logits: np.ndarray) -> None:
     good = np.concatenate([example.chances for example in held_out]) > 0.5
-    ranks = odds.argsort().argsort()
-    area = (ranks[good].mean() - (good.sum() - 1) / 2) / (~good).sum()
+    area = roc_auc_score(good, logits)
     print(f"{len(good):,} held-out rewrites, {good.mean():.0%} of them good: area under the ROC curve {area:.3f}")
 
 

@@ -12,12 +12,12 @@ from gaixie.console import run_script
 from gaixie.files import read_lines, visible_files
 from gaixie.segmenting import Segmenter
 from paraphrase.generators.gru.critic import critic
-from paraphrase.generators.gru.critic.packing import lay_out
-from paraphrase.generators.gru.decoding import Decoder
+from paraphrase.generators.gru.critic.packing import pack
+from paraphrase.generators.gru.decoding import SearchSetup
 from paraphrase.generators.gru.model import Model
 from paraphrase.generators.gru.optional_words import may_add, may_drop
-from paraphrase.generators.gru.pointer import Pieces
-from paraphrase.generators.gru.rule_filter import Judge
+from paraphrase.generators.gru.pointer import Tokens
+from paraphrase.generators.gru.rule_filter import RuleFilter
 from paraphrase.generators.gru.source import Source
 from paraphrase.language import grammar
 
@@ -34,48 +34,52 @@ def sentences(rng: random.Random) -> list[str]:
     return [text for text in dict.fromkeys(texts) if len(text) <= LONGEST]
 
 
-def edited(source: Source, start: Pieces, addable: list[str], rng: random.Random) -> Pieces:
+def edited(source: Source, start: Tokens, addable: list[str], rng: random.Random) -> Tokens:
     """A rewrite with a block moved, or a small word added or dropped. It stands for the habits of other models."""
-    pieces, draw = list(start), rng.random()
-    if draw < 0.45 and len(pieces) > 1:
-        a, b, c = sorted(rng.sample(range(len(pieces) + 1), 3))
-        return pieces[:a] + pieces[b:c] + pieces[a:b] + pieces[c:]
-    spare = [piece for piece in pieces if isinstance(piece, str) or may_drop(source, piece)]
-    if draw < 0.6 and spare and len(pieces) > 1:
-        pieces.remove(rng.choice(spare))
+    tokens, draw = list(start), rng.random()
+    if draw < 0.45 and len(tokens) > 1:
+        a, b, c = sorted(rng.sample(range(len(tokens) + 1), 3))
+        return tokens[:a] + tokens[b:c] + tokens[a:b] + tokens[c:]
+    spare = [token for token in tokens if isinstance(token, str) or may_drop(source, token)]
+    if draw < 0.6 and spare and len(tokens) > 1:
+        tokens.remove(rng.choice(spare))
     else:
-        pieces.insert(rng.randint(0, len(pieces)), addable[int(len(addable) * rng.random() ** 3)])
-    return pieces
+        tokens.insert(rng.randint(0, len(tokens)), addable[int(len(addable) * rng.random() ** 3)])
+    return tokens
 
 
-def pool(source: Source, proposed: list[Pieces], outputs: list[str], rng: random.Random) -> list[Pieces]:
+def pool(source: Source, proposed: list[Tokens], outputs: list[str], rng: random.Random) -> list[Tokens]:
     addable = list(filter(may_add(source).__contains__, outputs))  # commonest first, and those are added most
     starts = [*proposed[:4], *[range(len(source.words))] * 5]
     return [*proposed, *(edited(source, rng.choice(starts), addable, rng) for _ in range(EDITED))]
 
 
-def doubtful(source: Source, judged: list[tuple[Pieces, float]], judge: Judge, rng: random.Random) -> list[list[str]]:
-    """Rewrites that the judge accepts, and that differ by more than which question word of a kind they use."""
+def doubtful(
+    source: Source, scored: list[tuple[Tokens, float]], rule_filter: RuleFilter, rng: random.Random
+) -> list[list[str]]:
+    """Rewrites that the rule filter accepts, and that differ by more than which question word of a kind they use."""
     by_wording: dict[tuple[str, ...], list[str]] = {}
-    for pieces, _ in sorted(judged, key=lambda pair: abs(pair[1]) + rng.uniform(0, JITTER)):
-        words = source.words_of(pieces)
+    for tokens, _ in sorted(scored, key=lambda pair: abs(pair[1]) + rng.uniform(0, JITTER)):
+        words = source.words_of(tokens)
         wording = tuple(grammar.question_kind(word) or word for word in words)
-        if len(by_wording) < KEPT and wording not in by_wording and judge(pieces):
+        if len(by_wording) < KEPT and wording not in by_wording and rule_filter(tokens):
             by_wording[wording] = words
     return list(by_wording.values())
 
 
-def gather(sources: list[Source], decoder: Decoder, rng: random.Random) -> Iterator[Example]:
+def gather(sources: list[Source], setup: SearchSetup, rng: random.Random) -> Iterator[Example]:
     for start in range(0, len(sources), BATCH):
         batch = sources[start : start + BATCH]
         pools = [
-            pool(source, [proposal.pieces for proposal in proposals], decoder.outputs, rng)
-            for source, proposals in zip(batch, decoder.propose(batch, BEAM, FLOOR), strict=True)
+            pool(source, [proposal.tokens for proposal in proposals], setup.outputs, rng)
+            for source, proposals in zip(batch, setup.propose(batch, BEAM, FLOOR), strict=True)
         ]
-        odds = iter(critic.shipped().log_odds(lay_out([source.words for source in batch], pools)).tolist())
+        logits = iter(critic.shipped().logits(pack([source.words for source in batch], pools)).tolist())
         for source, rewrites in zip(batch, pools, strict=True):
-            judge = Judge(source, decoder.model.substitutions, strict=True)
-            yield Example(source.text, doubtful(source, list(zip(rewrites, odds, strict=False)), judge, rng), [])
+            rule_filter = RuleFilter(source, setup.model.substitutions, strict=True)
+            yield Example(
+                source.text, doubtful(source, list(zip(rewrites, logits, strict=False)), rule_filter, rng), []
+            )
 
 
 def main(output: Path, models: list[Path]) -> None:
@@ -83,11 +87,11 @@ def main(output: Path, models: list[Path]) -> None:
     rng, segmenter = random.Random(0), Segmenter()
     sources = [source for text in sentences(rng) if (source := Source(text, segmenter)).can_change()]
     sources.sort(key=lambda source: len(source.words))
-    decoders = [Decoder(Model.load(model), strict=True) for model in models]
+    setups = [SearchSetup(Model.load(model), strict=True) for model in models]
     found = [
         example
-        for at, decoder in enumerate(decoders)
-        for example in gather(sources[at :: len(decoders)], decoder, rng)
+        for at, setup in enumerate(setups)
+        for example in gather(sources[at :: len(setups)], setup, rng)
         if example.rewrites
     ]
     examples.write(output, rng.sample(found, len(found)))

@@ -1,6 +1,6 @@
 """Step 2 of building the critic: fine-tune BERT on data/judgements, and have it label the proposed rewrites.
 
-BERT judges well, but is a hundred times too slow for generation. Needs: pip install torch transformers
+BERT filters well, but is a hundred times too slow for generation. Needs: pip install torch transformers
 """
 
 import random
@@ -45,10 +45,10 @@ class Teacher(torch.nn.Module):
         states = self.embeddings(ids, token_type_ids=(rewrites >= 0).long(), position_ids=positions)
         for number, layer in enumerate(self.layers):
             states = layer(states + self.marks(marks) if number == FROZEN else states, sees[None, None])
-        odds = self.verdict(states)[:, :, 0].float()
+        logits = self.verdict(states)[:, :, 0].float()
         own = rewrites == torch.arange(rewrites.max() + 1)[:, None]
         sizes = own.sum(1)
-        return ((odds * own).sum(1) / sizes + sizes.log() - (-odds).where(own, -torch.inf).logsumexp(1)) / 2
+        return ((logits * own).sum(1) / sizes + sizes.log() - (-logits).where(own, -torch.inf).logsumexp(1)) / 2
 
     def _places(self, batch: list[Example]) -> Iterator[tuple[int, int, int, int, int]]:
         """For each character its id, position, mark, sentence, and rewrite or -1."""

@@ -6,7 +6,7 @@ Sentences lie end to end, unpadded. Shapes: U distinct words, N rewrites.
 import numpy as np
 
 from paraphrase.generators.gru.backend import Tensor, nn, paddle
-from paraphrase.generators.gru.critic.packing import JOINTS, Layout
+from paraphrase.generators.gru.critic.packing import JUMPS, PackedBatch
 
 F = nn.functional
 
@@ -21,27 +21,28 @@ class CriticNetwork(nn.Layer):
         self.reading = nn.LayerList([_Mixer() for _ in range(LAYERS)])
         self.comparing = nn.LayerList([_Mixer() for _ in range(LAYERS)])
         self.copied, self.lost = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
-        self.joints, self.change = nn.Embedding(JOINTS**2, WIDTH), nn.Linear(2 * WIDTH, WIDTH)
+        # The stored weights fix these names. `joints` embeds the alignment jumps.
+        self.joints, self.change = nn.Embedding(JUMPS**2, WIDTH), nn.Linear(2 * WIDTH, WIDTH)
         self.hidden, self.verdict = nn.Linear(3 * WIDTH, 2 * WIDTH), nn.Linear(2 * WIDTH, 1)
 
-    def forward(self, layout: Layout, features: np.ndarray, classes: np.ndarray) -> Tensor:
-        """Each rewrite's log-odds of being good [N], given its words' features [U, features] and classes [U]."""
+    def forward(self, packed: PackedBatch, features: np.ndarray, classes: np.ndarray) -> Tensor:
+        """Each rewrite's logit of being good [N], given its words' features [U, features] and classes [U]."""
         words = self.projection(paddle.to_tensor(features)) + self.classes(paddle.to_tensor(classes))
-        split, count = len(layout.sources), len(layout.owners)
-        old, new = _rows(words, layout.ids[:split]), _rows(words, layout.ids[split:])
+        split, count = len(packed.sources), len(packed.owners)
+        old, new = _rows(words, packed.ids[:split]), _rows(words, packed.ids[split:])
         for layer in self.reading:
-            old, new = layer(old, layout.sources), layer(new, layout.rewrites)
+            old, new = layer(old, packed.sources), layer(new, packed.rewrites)
 
-        lacking, places = paddle.to_tensor(layout.dropped[:, 0]), layout.dropped[:, 1]
+        lacking, places = paddle.to_tensor(packed.dropped[:, 0]), packed.dropped[:, 1]
         lost = paddle.index_add(paddle.zeros([count, WIDTH]), lacking, 0, _rows(F.relu(self.lost(old)), places))
-        change = self.change(paddle.concat([lost, _rows(_peaks(old, layout.sources), layout.owners)], axis=1))
-        states = new + _rows(self.copied(old), layout.origins) + self.joints(paddle.to_tensor(layout.joints))
-        states += _rows(change, layout.rewrites)
+        change = self.change(paddle.concat([lost, _rows(_peaks(old, packed.sources), packed.owners)], axis=1))
+        states = new + _rows(self.copied(old), packed.origins) + self.joints(paddle.to_tensor(packed.jumps))
+        states += _rows(change, packed.rewrites)
         for layer in self.comparing:
-            states = layer(states, layout.rewrites)
+            states = layer(states, packed.rewrites)
 
-        mean = paddle.geometric.segment_mean(states, paddle.to_tensor(layout.rewrites))
-        seen = paddle.concat([_peaks(states, layout.rewrites), mean, change], axis=1)
+        mean = paddle.geometric.segment_mean(states, paddle.to_tensor(packed.rewrites))
+        seen = paddle.concat([_peaks(states, packed.rewrites), mean, change], axis=1)
         return self.verdict(F.relu(self.hidden(seen)))[:, 0]
 
 

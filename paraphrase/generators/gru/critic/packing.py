@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paraphrase.generators.gru.pointer import Pieces
+from paraphrase.generators.gru.pointer import Tokens
 
 EDGE = "<e>"  # closes each sentence
 
-# How a word is joined to its neighbour in a rewrite
-JOINTS = 6
-_AS_BEFORE, _FROM_SAID, _TO_SAID, _SKIPS_ONE, _SKIPS_MORE, _GOES_BACK = range(JOINTS)
+# Alignment jumps: where a rewrite's word comes from, against the word before it
+JUMPS = 6
+_AS_BEFORE, _FROM_GENERATED, _TO_GENERATED, _SKIPS_ONE, _SKIPS_MORE, _GOES_BACK = range(JUMPS)
 
 
-class Layout(NamedTuple):
+class PackedBatch(NamedTuple):
     """N rewrites and their sources, in U distinct words at L places. The sources come first."""
 
     words: list[str]  # [U], EDGE first
@@ -23,27 +23,27 @@ class Layout(NamedTuple):
     sources: np.ndarray  # [source places]: the sentence that each belongs to
     rewrites: np.ndarray  # [rewrite places]: likewise
     origins: np.ndarray  # [rewrite places]: the source place that each copies, or -1
-    joints: np.ndarray  # [rewrite places]: how each is joined to the one before it and the one after it
+    jumps: np.ndarray  # [rewrite places]: the jump into each and the jump out of it
     dropped: np.ndarray  # [dropped words, 2]: a rewrite, and a source place that it lacks
     owners: np.ndarray  # [N]: each rewrite's source
 
 
-def lay_out(sources: Sequence[Sequence[str]], rewrites: Sequence[Sequence[Pieces]]) -> Layout:
+def pack(sources: Sequence[Sequence[str]], rewrites: Sequence[Sequence[Tokens]]) -> PackedBatch:
     """Each source has any number of rewrites."""
     numbers = {EDGE: 0}
     read = [numbers.setdefault(word, len(numbers)) for words in sources for word in (*words, EDGE)]
     owners = np.repeat(np.arange(len(sources)), list(map(len, rewrites)))
     sizes = np.array([len(words) + 1 for words in sources])
-    # A said word is coded as minus its number.
+    # A generated word is coded as minus its number.
     codes = np.array(
         [
-            piece if isinstance(piece, int) else -numbers.setdefault(piece, len(numbers))
+            token if isinstance(token, int) else -numbers.setdefault(token, len(numbers))
             for words, some in zip(sources, rewrites, strict=True)
-            for pieces in some
-            for piece in (*pieces, len(words))
+            for tokens in some
+            for token in (*tokens, len(words))
         ]
     )
-    which = np.repeat(np.arange(len(owners)), [len(pieces) + 1 for pieces in chain(*rewrites)])
+    which = np.repeat(np.arange(len(owners)), [len(tokens) + 1 for tokens in chain(*rewrites)])
     starts = (np.cumsum(sizes) - sizes)[owners]
     origins = np.where(codes < 0, -1, starts[which] + codes)
     ids = np.concatenate([read, np.where(codes < 0, -codes, np.take(read, origins))])
@@ -52,12 +52,12 @@ def lay_out(sources: Sequence[Sequence[str]], rewrites: Sequence[Sequence[Pieces
     before = np.where(is_first, -1, np.roll(codes, 1))
     step = codes - before
     kinds = [codes < 0, (before < 0) & ~is_first, step == 1, step == 2, step > 2]
-    joints = np.select(kinds, [_TO_SAID, _FROM_SAID, _AS_BEFORE, _SKIPS_ONE, _SKIPS_MORE], _GOES_BACK)
-    after = np.roll(np.where(is_first, _AS_BEFORE, joints), -1)
+    jumps = np.select(kinds, [_TO_GENERATED, _FROM_GENERATED, _AS_BEFORE, _SKIPS_ONE, _SKIPS_MORE], _GOES_BACK)
+    after = np.roll(np.where(is_first, _AS_BEFORE, jumps), -1)
 
     is_dropped = np.arange(sizes.max()) < sizes[owners, None]
     is_dropped[which[codes >= 0], codes[codes >= 0]] = False
     lacking, position = np.nonzero(is_dropped)
     dropped = np.column_stack([lacking, starts[lacking] + position])
     sentences = np.repeat(np.arange(len(sources)), sizes)
-    return Layout(list(numbers), ids, sentences, which, origins, joints * JOINTS + after, dropped, owners)
+    return PackedBatch(list(numbers), ids, sentences, which, origins, jumps * JUMPS + after, dropped, owners)

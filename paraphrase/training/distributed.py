@@ -20,40 +20,41 @@ from gaixie.cores import CORES
 from gaixie.errors import UserError
 from paraphrase.generators.gru.backend import paddle, to_host, use_device, use_threads
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
-class Team:
-    """This process's place among those training. Rank 0 leads: it alone reports and writes."""
+class ProcessGroup:
+    """This process's place among those training. Only rank 0, the main one, reports and writes."""
 
     rank: int = 0
     size: int = 1
 
     @classmethod
-    def join(cls) -> "Team":
-        """The team that Paddle's launcher started, if it did, with this machine's cores shared out."""
-        team = cls(paddle.distributed.get_rank(), paddle.distributed.get_world_size())
-        if team.size > 1:
+    def join(cls) -> "ProcessGroup":
+        """The group that Paddle's launcher started, if it did, with this machine's cores shared out."""
+        group = cls(paddle.distributed.get_rank(), paddle.distributed.get_world_size())
+        if group.size > 1:
             os.environ.setdefault("PADDLE_DISTRI_BACKEND", _backend())
-            paddle.disable_signal_handler()  # it prints a stack whenever the launcher ends a rank
             with redirect_stderr(io.StringIO()):  # a banner of Paddle's own flags
                 paddle.distributed.init_parallel_env()
-        use_threads(max(CORES // int(os.environ.get("PADDLE_LOCAL_SIZE", team.size)), 1))
-        return team
+        use_threads(max(CORES // int(os.environ.get("PADDLE_LOCAL_SIZE", group.size)), 1))
+        return group
 
     @property
-    def leads(self) -> bool:
+    def is_main(self) -> bool:
         return self.rank == 0
 
     def wrap(self, network: paddle.nn.Layer) -> paddle.nn.Layer:
-        """The network, with its gradients averaged over the team."""
+        """The network, with its gradients averaged over the group."""
         return paddle.DataParallel(network) if self.size > 1 else network
 
     def shard(self, examples: np.ndarray) -> np.ndarray:
         """This rank's part of a batch; never empty, since every rank must take every step."""
         return examples[self.rank % len(examples) :: self.size]
 
-    def agree(self, value: float) -> float:
-        """The leader's value, so that clocks and rounding never make the ranks decide differently."""
+    def broadcast(self, value: float) -> float:
+        """Rank 0's value, so that clocks and rounding never make the ranks decide differently."""
         if self.size == 1:
             return value
         tensor = paddle.to_tensor([value], "float64")
@@ -62,7 +63,7 @@ class Team:
 
 
 def spawn(work: Callable[[], None], count: int, gpu: bool | None) -> None:
-    """Run `work` in `count` processes on this machine, on loopback. If one fails, all end."""
+    """Run `work` in `count` processes on this machine. If one fails, all end."""
     use_device(gpu)
     if paddle.get_device() == "cpu" and sys.platform != "linux":
         raise UserError("Paddle joins CPU processes only on Linux; leave out --trainer_count, as one uses every core")
@@ -70,7 +71,8 @@ def spawn(work: Callable[[], None], count: int, gpu: bool | None) -> None:
         raise UserError(f"--trainer_count is {count}, but each trainer needs a GPU of its own; give {gpus} or fewer")
     if paddle.distributed.get_world_size() > 1:
         raise UserError("Paddle's launcher has started the trainers already; leave out --trainer_count")
-    verbose = logging.getLogger(__name__).isEnabledFor(logging.INFO)
+    log.warning("Paddle's rendezvous port listens on every interface, with no password; use a trusted network")
+    verbose = log.isEnabledFor(logging.INFO)
     with _starting_ranks():
         ranks = paddle.distributed.spawn(_serve, (work, verbose), count, join=False, daemon=True, backend=_backend())
     try:

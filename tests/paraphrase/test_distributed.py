@@ -66,7 +66,9 @@ def final_weights():
 def test_two_ranks_end_with_identical_weights_however_they_start(train):
     spawned = run(*train, "--num_passes", 4, "--trainer_count", 2)
     assert (spawned.returncode, spawned.stdout) == (0, ""), spawned.stderr
-    assert not re.search(r"(?i)warn|flags|paddle|gloo|INFO|\.(py|cc)\b", spawned.stderr)
+    warning, _, report = spawned.stderr.partition("\n")
+    assert "listens on every interface" in warning
+    assert not re.search(r"(?i)warn|flags|paddle|gloo|INFO|\.(py|cc)\b", report)
     assert spawned.stderr.count("saved the model") == 1
     first, second = final_weights()
     assert first == second
