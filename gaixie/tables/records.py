@@ -101,9 +101,11 @@ def read_json(lines: list[str], path: Path) -> Records:
 
 
 def _is_record(value: Any, path: Path) -> bool:
-    if suffix(path) != ".json":
-        return isinstance(value, list | dict) and str in map(type, value.values() if isinstance(value, dict) else value)
-    return isinstance(value, dict) and (_array_in(value) is None or "sentence" in set().union(*roles_of(list(value))))
+    is_object = isinstance(value, dict)
+    if is_object and (_array_in(value) is None or "sentence" in set().union(*roles_of(list(value)))):
+        return True
+    cells = value.values() if is_object else value if isinstance(value, list) else ()
+    return suffix(path) != ".json" and str in map(type, cells)
 
 
 def _is_nan(cell: Any) -> bool:
