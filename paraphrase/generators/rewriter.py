@@ -1,13 +1,13 @@
 """The pretrained rewriter: samples of the bundled transformer, seeded by their sentence."""
 
 import zlib
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from paraphrase.language.sentence import Sentence
-from paraphrase.transformer.runtime import Transformer
+from paraphrase.transformer.coverage import features
+from paraphrase.transformer.runtime import Reading, Transformer
 from paraphrase.transformer.tokens import END, START, TARGET, Tokenizer, Tokens, is_placeholder, style
 
 _TOP_TOKENS, _TOP_MASS, _TEMPERATURE = 10, 0.9, 0.8
@@ -73,7 +73,7 @@ class Rewriter:
             np.put_along_axis(visible, np.array([branch.cached for branch in branches]), True, 1)
             tokens = Tokens([branch.ids[-1] for branch in branches], [position] * new, [TARGET] * new)
             reading = self._transformer.read(tokens, visible, cache, predict=True)
-            chances = self._next_token(reading.written, reading.queries @ first.keys.T, prefix.ids)
+            chances = self._next_token(reading, first.keys, prefix.ids, branches)
             draws = generator.multinomial([one.samples for one in branches], self._allowed(chances, branches, source))
             parents, cache, branches = branches, reading.cache, []
             for row, token in np.argwhere(draws).tolist():
@@ -84,12 +84,20 @@ class Rewriter:
                 break
         return finished
 
-    def _next_token(self, written: np.ndarray, copied: np.ndarray, source: Sequence[int]) -> np.ndarray:
+    def _next_token(self, reading: Reading, keys: np.ndarray, prefix: list[int], branches: list[_Branch]) -> np.ndarray:
         """[branches, tokens]: the probability of each token, whether it is written or copied."""
+        written, copied = reading.written, reading.queries @ keys.T
         top = np.maximum(written.max(1), copied.max(1))[:, None]
         chances = np.full((len(written), len(self._vocabulary.tokens)), 1e-30)
         chances[:, : written.shape[1]] += np.exp(written - top)
-        np.add.at(chances.T, source, np.exp(copied - top).T)
+        np.add.at(chances.T, prefix, np.exp(copied - top).T)
+        entries = [
+            (row, *one)
+            for row, branch in enumerate(branches)
+            for one in features(prefix[1:-1], branch.ids[1:], prefix[-1])
+        ]
+        rows, tokens, kinds, values = map(np.array, zip(*entries, strict=True))
+        np.multiply.at(chances, (rows, tokens), np.exp(reading.emphasis[rows, kinds] * values))
         return chances / chances.sum(1, keepdims=True)
 
     def _allowed(self, chances: np.ndarray, branches: list[_Branch], source: list[str]) -> np.ndarray:

@@ -22,6 +22,7 @@ class Reading(NamedTuple):
     written: np.ndarray  # [predicting, writable tokens]: the logit of writing each token next
     queries: np.ndarray  # [T, pointer]: with a source position's key, gives the logit of copying it next
     keys: np.ndarray  # [T, pointer]
+    emphasis: np.ndarray  # [T, features]: the weight of each coverage feature
     verdicts: np.ndarray  # [T]: their mean over a pair is the log-odds that it is right
     cache: list[np.ndarray]  # each layer's attention keys and values for all N + T tokens
 
@@ -53,8 +54,8 @@ class Transformer:
         inputs = {name: np.array(values, np.int64) for name, values in tokens._asdict().items()}
         inputs |= {"bias": _HIDDEN * ~visible, "predicting": np.arange(len(visible) if predict else 1, dtype=np.int64)}
         inputs |= dict(zip(self._no_cache, cache, strict=True)) if cache else self._no_cache
-        written, queries, keys, verdicts, *cache = self._session.run(None, inputs)
-        return Reading(written, queries, keys, verdicts, cache)
+        written, queries, keys, emphasis, verdicts, *cache = self._session.run(None, inputs)
+        return Reading(written, queries, keys, emphasis, verdicts, cache)
 
 
 @cache

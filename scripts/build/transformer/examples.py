@@ -5,6 +5,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import rjieba
@@ -12,6 +13,7 @@ import torch
 from corpus import Line
 from network import Batch
 
+from paraphrase.transformer.coverage import features
 from paraphrase.transformer.tokens import END, Tokenizer, Tokens, Vocabulary, is_placeholder, novelty_of
 
 ROW = 128  # tokens
@@ -83,7 +85,7 @@ def _fill_row(waiting: list[Example]) -> list[Example]:
 def _tensors(rows: list[list[Example]], end: int) -> Batch:
     columns = torch.zeros(5, len(rows), ROW, dtype=torch.long)
     columns[3:] = -1
-    visible, labels = torch.eye(ROW, dtype=torch.bool).repeat(len(rows), 1, 1), []
+    visible, labels = torch.eye(ROW, dtype=torch.bool).repeat(len(rows), 1, 1), list[float | None]()
     for row, examples in enumerate(rows):
         done = 0
         for example in examples:
@@ -96,7 +98,14 @@ def _tensors(rows: list[list[Example]], end: int) -> Batch:
                     columns[4, row, span] = torch.tensor([*run.ids[1:], end])
                     visible[row, span, span] = torch.ones(len(run.ids), len(run.ids), dtype=torch.bool).tril()
             labels.append(example.label)
-    return Batch(*columns, visible, torch.tensor([label for label in labels if label is not None]))
+    steps = [
+        features(example.prefix.ids[1:-1], target.ids[1:stop], end)
+        for example in chain(*rows)
+        for target in example.targets
+        for stop in range(1, len(target.ids) + 1)
+    ]
+    coverage = torch.tensor([(step, *entry) for step, entries in enumerate(steps) for entry in entries])
+    return Batch(*columns, visible, coverage, torch.tensor([label for label in labels if label is not None]))
 
 
 def _digest(line: Line) -> int:

@@ -90,6 +90,7 @@ def build(network: Network) -> onnx.ModelProto:
     graph("Identity", graph.linear(network.output, graph.norm(network.output_norm, states)), name="written")
     graph("Mul", graph.linear(network.pointer_query, hidden), np.float32(POINTER**-0.5), name="queries")
     graph("Identity", graph.linear(network.pointer_key, hidden), name="keys")
+    graph("Add", graph("MatMul", hidden, network.emphasis.weight.T), network.emphasis.bias, name="emphasis")
     verdicts = graph("MatMul", graph("Tanh", graph.linear(network.pool, hidden)), network.verdict.weight[0])
     graph("Add", verdicts, network.verdict.bias, name="verdicts")
 
@@ -100,7 +101,10 @@ def build(network: Network) -> onnx.ModelProto:
     inputs = [describe(name, TensorProto.INT64, ["new"]) for name in ("ids", "positions", "types")]
     inputs += [describe("predicting", TensorProto.INT64, [None]), describe("bias", TensorProto.FLOAT, ["new", None])]
     inputs += [describe(f"cached_{name}", TensorProto.FLOAT, [HEADS, "cached", WIDTH // HEADS]) for name in caches]
-    outputs = [describe(name, TensorProto.FLOAT, None) for name in ("written", "queries", "keys", "verdicts", *caches)]
+    outputs = [
+        describe(name, TensorProto.FLOAT, None)
+        for name in ("written", "queries", "keys", "emphasis", "verdicts", *caches)
+    ]
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
     whole = helper.make_graph(graph.nodes, "transformer", inputs, outputs, graph.constants)
     return helper.make_model(whole, opset_imports=opsets, ir_version=9)

@@ -24,7 +24,7 @@ from paraphrase.language.sentence import Sentence
 from paraphrase.ranking.facts import Facts
 from paraphrase.transformer import runtime
 
-_SAMPLES = 10
+_SAMPLES = 12
 _QUOTAS = (6, 2, 2)  # candidates from the rewriter, the lexicon and look-alike groups
 
 app = application(__doc__)

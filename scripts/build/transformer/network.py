@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from paraphrase.transformer.coverage import FEATURES
 from paraphrase.transformer.tokens import ADDED_TOKENS, END, START, Vocabulary
 
 BASE = "google-bert/bert-base-chinese"
@@ -26,6 +27,7 @@ class Batch(NamedTuple):
     examples: Tensor  # which example of the batch a token belongs to; -1 for padding
     targets: Tensor  # the token to predict, or -1
     visible: Tensor  # [B, T, T]: whether a token may attend to another
+    coverage: Tensor  # [entries, 4]: which of the batch's targets, a token, a coverage feature and its value
     labels: Tensor  # [examples]: 1 for a right pair; empty in a batch of rewrites
 
 
@@ -57,7 +59,7 @@ class Network(nn.Module):
         self.layers = nn.ModuleList(Layer() for _ in range(LAYERS))
         self.transform, self.pool = Linear(WIDTH, WIDTH), Linear(WIDTH, WIDTH)
         self.pointer_query, self.pointer_key = Linear(WIDTH, POINTER), Linear(WIDTH, POINTER)
-        self.verdict = nn.Linear(WIDTH, 1)
+        self.verdict, self.emphasis = nn.Linear(WIDTH, 1), nn.Linear(WIDTH, FEATURES)
 
     def quantise(self) -> None:
         for module in self.modules():
@@ -72,16 +74,18 @@ class Network(nn.Module):
         return hidden
 
     def rewriting_loss(self, batch: Batch) -> Tensor:
-        """The mean cross-entropy of the targets. Writing a token and copying a source position share one softmax."""
+        """The mean cross-entropy of the targets. A token may be written or copied, and coverage shifts its logit."""
         hidden, wanted = self.encode(batch), batch.targets >= 0
-        targets = batch.targets[wanted][:, None]
         written = self.output(self.output_norm(functional.gelu(self.transform(hidden[wanted]))))
         copied = self.pointer_query(hidden) @ self.pointer_key(hidden).transpose(1, 2) / POINTER**0.5
         copied = copied.masked_fill(~(batch.visible & ~wanted[:, None]), -1e9)[wanted]
-        held = batch.ids[:, None].expand_as(batch.visible)[wanted]
-        right = torch.cat([torch.arange(written.shape[1]) == targets, held == targets], 1)
-        actions = torch.cat([written, copied], 1).log_softmax(1)
-        return -actions.masked_fill(~right, -1e9).logsumexp(1).mean()
+        top = torch.maximum(written.amax(1), copied.amax(1)).detach()[:, None]
+        odds = functional.pad((written - top).exp(), (0, len(ADDED_TOKENS)))
+        odds = odds.scatter_add(1, batch.ids[:, None].expand_as(batch.visible)[wanted], (copied - top).exp())
+        steps, tokens, features = batch.coverage[:, :3].long().T
+        bonuses = self.emphasis(hidden[wanted])[steps, features] * batch.coverage[:, 3]
+        logits = (odds + 1e-30).log().index_put((steps, tokens), bonuses, accumulate=True)
+        return functional.cross_entropy(logits, batch.targets[wanted])
 
     def pair_logits(self, batch: Batch) -> Tensor:
         """The log-odds that each pair is right: the mean of its tokens' verdicts."""
@@ -122,6 +126,8 @@ def pretrained() -> Network:
     weights["types.weight"][2:4] += 0.015 * torch.randn(WIDTH)  # sets apart the tokens that only one side holds
     weights["added"] = network.added.data + weights["output.weight"].mean(0)
     weights["pointer_query.bias"] = weights["pointer_key.bias"] = torch.full((POINTER,), 0.9)  # copying starts likely
+    weights["emphasis.weight"] = torch.zeros(FEATURES, WIDTH)
+    weights["emphasis.bias"] = torch.tensor([0.2, -1.5, 0.2, 0.4, -1.0, 0.2, 0.2, -0.3, 0.3])
     network.load_state_dict(weights, strict=False)
     return network
 

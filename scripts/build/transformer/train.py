@@ -42,7 +42,8 @@ class Trainer:
             self._restore()
         self.network.quantise()
 
-    def step(self, batch: Batch, rate: float) -> float:
+    def step(self, batch: Batch, rate: float) -> tuple[int, float]:
+        """Learn from a batch. Gives the step's number and its loss."""
         loss = self.network.loss(batch)
         gradients = torch.autograd.grad(loss, list(self._trained.values()), allow_unused=True)
         norm = sum(float(one.ravel() @ one.ravel()) for one in gradients if one is not None) ** 0.5
@@ -55,7 +56,7 @@ class Trainer:
             self._optimizer.step()
             self._optimizer.zero_grad()
             self.network.quantise()
-        return loss.item()
+            return self.steps, loss.item()
 
     def save(self) -> None:
         with self.lock:
@@ -114,8 +115,9 @@ def train(trainer: Trainer, minutes: float, scoring: float, rates: tuple[float, 
             with feeding:
                 task = "scoring" if generator.random() < scoring else "rewriting"
                 batch = next(feeds[task])
-            losses[task].append(trainer.step(batch, float(np.interp(progress, (0, 1), rates))))
-            if (steps := trainer.steps) % _REPORT == 0:
+            steps, loss = trainer.step(batch, float(np.interp(progress, (0, 1), rates)))
+            losses[task].append(loss)
+            if steps % _REPORT == 0:
                 print(f"step {steps}, minute {progress * minutes:.1f}: {_means(losses)}", flush=True)
                 losses.clear()
             if steps % _SAVE == 0:
