@@ -5,7 +5,17 @@ from typing import Annotated
 from typer import Option
 
 from gaixie.console import Encoding
-from paraphrase.cli.options import Keep, KeepFile, ModelPath, kept_terms, load_paraphraser
+from gaixie.files import read_lines
+from paraphrase.cli.options import (
+    Fast,
+    Keep,
+    KeepFile,
+    ModelPath,
+    SynonymsFile,
+    VectorsPath,
+    kept_terms,
+    load_paraphraser,
+)
 
 
 def serve(
@@ -17,11 +27,18 @@ def serve(
     ] = None,
     keep: Keep = None,
     keep_file: KeepFile = None,
+    synonyms: SynonymsFile = None,
+    vectors: VectorsPath = None,
+    fast: Fast = False,
     encoding: Encoding = None,
 ) -> None:
-    """Serve a JSON endpoint, and a page for reviewing paraphrases."""
+    """Serve a page for reviewing a FAQ's paraphrases, and a JSON endpoint."""
+    from paraphrase.generators.synonyms import Synonyms
     from paraphrase.server import listening
+    from paraphrase.server.service import Service
 
     terms = kept_terms(keep, keep_file, encoding)
+    groups = list(read_lines(synonyms, encoding)) if synonyms and Synonyms.of(synonyms, encoding) else []
     with listening.listen(host, port) as listener:
-        listening.serve(load_paraphraser(model), listener, allow_host or [], terms)
+        service = Service(load_paraphraser(model, vectors), terms, groups, fast=fast)
+        listening.serve(service, listener, allow_host or [])

@@ -1,60 +1,83 @@
-"""The routes: the JSON endpoint, the health check, and the pages."""
+"""The application: the JSON endpoint, the health check, the pages, and how a refusal is worded."""
 
 import io
+import mimetypes
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from pathlib import Path
-from typing import TYPE_CHECKING
+from string import Template
+from typing import Any
 
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
 
-from gaixie.segmenting import Segmenter
+from gaixie.errors import UserError
 from paraphrase.faq.writing import Sheet, write_delimited
-from paraphrase.limits import MAX_CHARACTERS
-from paraphrase.server.batcher import Batcher, Overloaded
-from paraphrase.server.gate import Gate
-from paraphrase.server.messages import Answer, Health, Pairs, Part, Query, Refusal, Result, Rewrite
-
-if TYPE_CHECKING:
-    from paraphrase import Paraphraser
+from paraphrase.limits import MAX_CHARACTERS, MAX_RESULTS
+from paraphrase.options import strings
+from paraphrase.results import Candidate
+from paraphrase.server import review
+from paraphrase.server.batcher import MAX_WAITING_SENTENCES, Overloaded
+from paraphrase.server.gate import MAX_BODY_BYTES, Gate
+from paraphrase.server.hangups import CancelOnHangUp
+from paraphrase.server.messages import (
+    MAX_TERMS,
+    MAX_TEXTS,
+    MAX_TOTAL_RESULTS,
+    Answer,
+    Health,
+    Pairs,
+    Query,
+    Refusal,
+    Result,
+    Rewrite,
+)
+from paraphrase.server.service import Service
 
 _STATIC = Path(__file__).parent / "static"
 _POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+_DESCRIPTION = f"""
+把句子发到 `POST /paraphrase`，得到意思相同的其他说法。Send sentences to `POST /paraphrase`, and get their paraphrases.
+[回到审核页 Back to the review page](./)
+
+| 每次请求的上限 Limits of a request | |
+|---|---|
+| 句子 `texts` | {MAX_TEXTS:,} |
+| 每句字数 Characters in each | {MAX_CHARACTERS} |
+| 每句的改写 `n` | {MAX_RESULTS} |
+| 句子数 × `n` | {MAX_TOTAL_RESULTS:,} |
+| 保留词 `keep`，同义词组 `synonyms` | {MAX_TERMS:,} |
+| 字节 Bytes of JSON | {MAX_BODY_BYTES:,} |
+"""
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Refusal, "description": "The request is malformed, or past a limit."},
+    503: {"model": Refusal, "description": f"Over {MAX_WAITING_SENTENCES:,} sentences are waiting."},
+}
+
+mimetypes.add_type("text/javascript", ".js")  # Windows' registry may name a type that browsers will not run
 
 
-def create_app(paraphraser: "Paraphraser", names: Sequence[str] = (), keep: Sequence[str] = ()) -> FastAPI:
-    """The service for a model. It answers to these host `names` too, and keeps these terms in every request."""
-    paraphraser.generate(["怎么申请退款"])  # the first call compiles kernels and loads dictionaries
-    batcher = Batcher(paraphraser.generate)
-    app = FastAPI(
+def create_app(service: Service, names: Sequence[str] = ()) -> FastAPI:
+    """The routes of a service. It answers to these host `names` too."""
+    app = FastAPIOffline(  # FastAPI's own API page loads its scripts from another site
         title="gaixie",
-        summary="Chinese paraphrases.",
+        description=_DESCRIPTION,
         version="1",  # of the API
-        docs_url=None,  # FastAPI's own pages load scripts from other sites
         redoc_url=None,
-        responses={"4XX": {"model": Refusal, "description": "The request is malformed, or past a limit."}},
-        exception_handlers={RequestValidationError: _explain},
+        responses=_REFUSALS,
+        exception_handlers={RequestValidationError: _explain, UserError: _refuse, Overloaded: _put_off},
     )
+    app.add_middleware(CancelOnHangUp)
     app.add_middleware(Gate, names=names)
 
     @app.post("/paraphrase", response_model_exclude_none=True)
     async def paraphrase(query: Query) -> Answer:
         """Reword sentences, exactly as `paraphrase generate` does."""
-        try:
-            answers = await batcher.generate(query.texts, n=query.n, keep=[*keep, *query.keep])
-        except Overloaded:
-            raise HTTPException(503, "the server has too much work; try again shortly", {"Retry-After": "5"}) from None
-        results = [
-            Result(source=source, paraphrases=[Rewrite(text=text, score=score, parts=None) for text, score in found])
-            for source, found in zip(query.texts, answers, strict=True)
-        ]
-        if query.mark:
-            await run_in_threadpool(_mark, results, paraphraser.model.segmenter)
-        return Answer(results=results)
+        answers = await service.batcher.reword(strings(query.texts), service.options(query))
+        return await run_in_threadpool(_answer, query, answers, service) if query.mark else _answer(query, answers)
 
     @app.post("/pairs", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
     def pairs(chosen: Pairs) -> Response:
@@ -69,34 +92,45 @@ def create_app(paraphraser: "Paraphraser", names: Sequence[str] = (), keep: Sequ
         return Health(status="ok")
 
     @app.get("/", include_in_schema=False)
-    def review() -> HTMLResponse:
-        return _page("review.html")
+    def page() -> HTMLResponse:
+        html = Template((_STATIC / "review.html").read_text("utf-8")).substitute(
+            max_characters=MAX_CHARACTERS, max_file_bytes=review.MAX_FILE_BYTES, fast="checked" * service.defaults.fast
+        )
+        return HTMLResponse(html, headers={"Content-Security-Policy": _POLICY})
 
-    @app.get("/docs", include_in_schema=False)
-    def docs() -> HTMLResponse:
-        return _page("docs.html")
-
-    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.include_router(review.routes(service), prefix="/faq", include_in_schema=False)
+    app.mount("/static", _FreshFiles(directory=_STATIC))
     return app
 
 
-def _page(name: str) -> HTMLResponse:
-    html = (_STATIC / name).read_text("utf-8").replace("$MAX_CHARACTERS", str(MAX_CHARACTERS))
-    return HTMLResponse(html, headers={"Content-Security-Policy": _POLICY})
+class _FreshFiles(StaticFiles):
+    """Browsers ask again each time, so that an upgrade never mixes old scripts with new ones."""
+
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
 
 
-def _mark(results: list[Result], segmenter: Segmenter) -> None:
-    """Give each paraphrase its `parts`, by comparing its words with its source's."""
-    for result in results:
-        for rewrite in result.paraphrases:
-            words = segmenter.pieces(rewrite.text)
-            edits = SequenceMatcher(None, segmenter.pieces(result.source), words, autojunk=False).get_opcodes()
-            gap = " " if segmenter.name == "none" else ""  # which alone leaves the spaces out of its pieces
-            rewrite.parts = [
-                Part(text=gap * (start > 0) + gap.join(words[start:end]), changed=edit != "equal")
-                for edit, _, _, start, end in edits
-                if start < end
-            ]
+def _answer(query: Query, answers: list[list[Candidate]], marker: Service | None = None) -> Answer:
+    def rewrite(source: str, one: Candidate) -> Rewrite:
+        origin, parts = (one.origin, marker.parts(source, one.text)) if marker else (None, None)
+        return Rewrite(text=one.text, score=one.score or 0.0, origin=origin, parts=parts)
+
+    results = [
+        Result(source=source, paraphrases=[rewrite(source, one) for one in candidates if not one.refusal])
+        for source, candidates in zip(query.texts, answers, strict=True)
+    ]
+    return Answer(results=results)
+
+
+async def _refuse(_: Request, error: UserError) -> JSONResponse:
+    choices = error.choices if isinstance(error, review.Unclear) else {}
+    return JSONResponse({"detail": str(error), **choices}, 422)
+
+
+async def _put_off(_: Request, error: Overloaded) -> JSONResponse:
+    return JSONResponse({"detail": "the server has too much work; try again shortly"}, 503, {"Retry-After": "5"})
 
 
 async def _explain(_: Request, error: RequestValidationError) -> JSONResponse:

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 1_000_000
-_TOO_LARGE = f"the body is over {MAX_BODY_BYTES:,} bytes; send fewer sentences at a time"
+MAX_FAQ_BODY_BYTES = 30_000_000  # on the routes that carry a whole FAQ
 
 
 class Gate:
@@ -25,7 +25,8 @@ class Gate:
         self._names = {"localhost", *map(_name_in, names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (refusal := self._refusal(scope["method"], Headers(scope=scope))):
+        limit = MAX_FAQ_BODY_BYTES if scope.get("path", "").startswith(("/faq/", "/pairs")) else MAX_BODY_BYTES
+        if scope["type"] == "http" and (refusal := self._refusal(scope["method"], Headers(scope=scope), limit)):
             status, detail = refusal
             await JSONResponse({"detail": detail}, status)(scope, receive, send)
             return
@@ -35,21 +36,25 @@ class Gate:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > MAX_BODY_BYTES:
-                raise HTTPException(413, _TOO_LARGE)
+            if received > limit:
+                raise HTTPException(*_too_large(limit))
             return message
 
         await self._app(scope, counted, send)
 
-    def _refusal(self, method: str, headers: Headers) -> tuple[int, str] | None:
+    def _refusal(self, method: str, headers: Headers, limit: int) -> tuple[int, str] | None:
         name = _name_in(headers.get("host", ""))
         if name not in self._names and not _is_address(name):
             return 403, "this server does not go by that name; use its address, or start it with --allow-host NAME"
-        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            return 413, _TOO_LARGE
+        if int(headers.get("content-length", 0)) > limit:
+            return _too_large(limit)
         if method == "POST" and headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
             return 415, "send JSON, with the header Content-Type: application/json"
         return None
+
+
+def _too_large(limit: int) -> tuple[int, str]:
+    return 413, f"the body is over {limit:,} bytes; send fewer sentences at a time"
 
 
 def _name_in(host: str) -> str:
