@@ -19,6 +19,7 @@ from paraphrase.training.privacy import personal_details
 
 log = logging.getLogger(__name__)
 
+MAX_REMEMBERED_PAIRS = 100_000  # more are a public corpus, whose wordings are not the user's own
 _MAX_WORDINGS = 20  # for one sentence
 _MAX_LISTED = 200  # substitutions in the log
 
@@ -31,8 +32,11 @@ def wordings(corpus: Corpus) -> dict[str, list[str]]:
         text = corpus.text(index)
         return text, core(text), personal_details(text)
 
+    if len(pairs := corpus.given_for_training()) > MAX_REMEMBERED_PAIRS:
+        log.info("there are over %s pairs, so the model will not give them back", f"{MAX_REMEMBERED_PAIRS:,}")
+        return {}
     found: dict[str, list[str]] = defaultdict(list)
-    for pair in corpus.given_for_training()[:, :2].tolist():
+    for pair in pairs[:, :2].tolist():
         for (_, source, known), (wording, _, details) in (map(read, pair), map(read, pair[::-1])):
             if details <= known and len(found[source]) < _MAX_WORDINGS:
                 found[source].append(wording)

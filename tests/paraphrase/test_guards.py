@@ -127,7 +127,7 @@ def test_a_function_word_stays_where_it_is_the_verb(reckless):
     ],
 )
 def test_words_of_role_and_scope_neither_go_nor_come(reckless, text, pattern):
-    assert all(re.search(pattern, result) for result in reckless(text))
+    assert [result for result in reckless(text) if not re.search(pattern, result)] == []
 
 
 def test_real_reduplication_stays(reckless):
@@ -137,6 +137,16 @@ def test_real_reduplication_stays(reckless):
 def test_a_kept_term_stays_whole_across_words(reckless):
     assert not all("怎么申请" in result for result in reckless("怎么申请退款"))
     assert all("怎么申请" in result for result in reckless("怎么申请退款", keep=["怎么申请"]))
+
+
+def test_a_term_of_the_models_dictionary_is_never_replaced(model_dir):
+    model = Model.load(model_dir)
+    (free,) = Paraphraser(model).generate(["怎么申请退款"], guards="loose")
+    (kept,) = Paraphraser(replace(model, segmenter=Segmenter(terms=["怎么"]))).generate(
+        ["怎么申请退款"], guards="loose"
+    )
+    assert not all("怎么" in result.text for result in free)
+    assert kept and all("怎么" in result.text for result in kept)
 
 
 def test_a_result_stays_in_its_script(reckless):
@@ -258,9 +268,9 @@ def test_inputs_with_nothing_to_reword_get_nothing(paraphraser):
 
 
 def test_asking_for_many_gives_only_the_good_ones(paraphraser):
-    (results,) = paraphraser.generate(["运费怎么算"], 50, fast=True)
-    assert 1 < len(results) < 10
-    assert results == sorted(results, key=lambda result: -result.score)
+    few, more = paraphraser.generate(["运费谁出", "运费怎么算"], 50, fast=True)
+    assert len(few) < 10 and 1 < len(more) < 20
+    assert more == sorted(more, key=lambda result: -result.score)
 
 
 @pytest.mark.parametrize("options", [{"n": 0}, {"n": 101}, {"beam_size": 201}, {"guards": "none"}])

@@ -5,9 +5,12 @@ import random
 import pytest
 
 from paraphrase import Paraphraser
+from paraphrase.corpus.preprocess import preprocess
+from paraphrase.corpus.recipe import Recipe
 from paraphrase.generators.gru.locations import BUNDLED
 from paraphrase.generators.gru.model import Model
 from paraphrase.generators.gru.remembered import RememberedPairs
+from paraphrase.training import teaching
 
 SYNONYMS = {
     "运费": "邮费",
@@ -76,6 +79,13 @@ def test_every_pair_is_given_back_both_ways_even_if_it_was_held_out(tuned):
         for a, b in FRAMES:
             assert texts(tuned[0], a.format(old) + "？", "trained") == [b.format(new) + "？"]
             assert texts(tuned[0], b.format(new), "trained") == [a.format(old)]
+
+
+def test_a_large_corpus_is_not_remembered(monkeypatch, tmp_path):
+    corpus = preprocess(Recipe(write_pairs(tmp_path / "pairs.tsv", PRIVATE_PAIRS)))
+    assert teaching.wordings(corpus)
+    monkeypatch.setattr(teaching, "MAX_REMEMBERED_PAIRS", len(PRIVATE_PAIRS) - 1)
+    assert not teaching.wordings(corpus)
 
 
 def test_the_sample_is_not_remembered():

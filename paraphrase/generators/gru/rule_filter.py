@@ -77,7 +77,7 @@ class RuleFilter:
         for left, pivot, right in self._triples:
             if place.get(right, len(order)) < place.get(pivot, -1) < place.get(left, -1):
                 return False
-        if any(place.get(left, -1) > place.get(right, len(order)) for left, right in self._scope_order):
+        if any(place.get(left, -1) > place.get(right, len(order)) for left, right in self._fixed_order):
             return False
         clauses = [self._clauses[at] for at in content]
         return sum(a != b for a, b in pairwise(clauses)) < max(len(set(clauses)), 1)
@@ -107,8 +107,11 @@ class RuleFilter:
         ]
 
     @cached_property
-    def _scope_order(self) -> list[tuple[int, int]]:
-        """Positions that keep their order: no word crosses 只, and 换套餐不换号 keeps its first verb in front."""
+    def _fixed_order(self) -> list[tuple[int, int]]:
+        """Pairs of positions that keep their order.
+
+        No word crosses 只, 我 stays before its 把, and in 换套餐不换号 the first verb stays before the second half.
+        """
         words, tags, pairs = self._source.words, self._source.tags, []
         for at, word in enumerate(words):
             clause = [other for other in self._content if self._clauses[other] == self._clauses[at] and other != at]
@@ -116,6 +119,8 @@ class RuleFilter:
                 pairs += [
                     (min(at, other), max(at, other)) for other in clause if not grammar.question_kind(words[other])
                 ]
+            elif at and words[at - 1] in grammar.PERSONS and grammar.ROLE_MARKER.fullmatch(word):
+                pairs.append((at - 1, at))
             elif grammar.NEGATOR.fullmatch(word):
                 verbs = [other for other in clause if other < at and tags[other] == "v"]
                 pairs += [(verb, other) for verb in verbs for other in (at, *clause) if other >= at]

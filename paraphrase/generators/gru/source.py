@@ -34,8 +34,6 @@ class Source:
         self._glue_compounds()
         for start, end in (*protected, *code_spans(text)):
             self._glue([at for at, (left, right) in enumerate(self._spans) if left < end and right > start])
-        for at, word in enumerate(self.words):
-            self.fixed[at] |= word in segmenter.terms
         negative = any(map(grammar.is_negative, self.words))
         self.is_open_question = not negative and any(map(grammar.asks_openly, self.words))
         # 怎么(可以)退款 asks the same without its modal, but 孕妇可以吃西瓜吗 does not.
