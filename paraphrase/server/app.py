@@ -41,6 +41,7 @@ _STATIC = Path(__file__).parent / "static"
 _POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _DESCRIPTION = f"""
 把句子发到 `POST /paraphrase`，得到意思相同的其他说法。Send sentences to `POST /paraphrase`, and get their paraphrases.
+
 [回到审核页 Back to the review page](./)
 
 | 每次请求的上限 Limits of a request | |

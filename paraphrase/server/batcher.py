@@ -22,7 +22,7 @@ class Overloaded(Exception):
 
 def batch_size(options: Options) -> int:
     """The sentences in one turn: few enough that the next request does not wait long."""
-    return 2 * CORES if options.uses_transformer else 128
+    return 2 * CORES if options.uses_transformer else 64
 
 
 @dataclass(eq=False)

@@ -1,5 +1,6 @@
 """The review page's routes. The server keeps nothing between requests, so each one carries the user's file."""
 
+import io
 import math
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, Literal
@@ -9,6 +10,7 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import Base64Bytes, BaseModel, Field, NonNegativeInt
+from xopen import xopen
 
 from gaixie.errors import UserError
 from gaixie.tables import Table, read_table
@@ -46,11 +48,9 @@ class Upload(BaseModel, extra="forbid"):
 
     def open(self, numbers: Sequence[int] = ()) -> Faq:
         """The FAQ, which must have a question at each of these positions."""
-        if len(self.data) > MAX_FILE_BYTES:
-            raise UserError(f"is over {MAX_FILE_BYTES // 10**6} MB; use `paraphrase augment`", self.name)
-        columns = self.text_column, self.label_column
+        data, columns = self._unpacked(), (self.text_column, self.label_column)
         try:
-            table = read_table(self.name, names=columns, sheet=self.sheet, data=self.data)
+            table = read_table(self.name, names=columns, sheet=self.sheet, data=data)
         except SeveralSheets as error:
             raise Unclear(error, sheets=error.titles) from None
         try:
@@ -62,6 +62,16 @@ class Upload(BaseModel, extra="forbid"):
         if max(numbers, default=0) >= len(faq.questions):
             raise UserError(f"has no question {max(numbers)}; open it again", self.name)
         return faq
+
+    def _unpacked(self) -> bytes:
+        try:
+            with xopen(io.BytesIO(self.data), "rb", threads=0) as stream:
+                data = stream.read(MAX_FILE_BYTES + 1)
+        except Exception as error:  # each decompressor has exceptions of its own
+            raise UserError(f"cannot be unpacked ({error}); open the plain file", self.name) from None
+        if len(data) > MAX_FILE_BYTES:
+            raise UserError(f"is over {MAX_FILE_BYTES // 10**6} MB; use `paraphrase augment`", self.name)
+        return data
 
 
 class Run(BaseModel, extra="forbid"):

@@ -51,7 +51,7 @@ def main(
         try:
             url = next(found[0] for line in server.stderr or () if (found := re.search(r"http://[\d.:]+", line)))
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1120, "height": 840}, device_scale_factor=1.5)
+            page = browser.new_page(viewport={"width": 1120, "height": 840}, device_scale_factor=1.25)
             page.goto(url)
             review(page)
             page.screenshot(path=output)

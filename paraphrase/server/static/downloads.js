@@ -22,7 +22,7 @@ async function downloadFile() {
     reveal(refused);
     throw new Error("有的问法写不进这个文件，已取消勾选并注明原因。请看一下再下载。");
   }
-  const name = `${file.name.replace(/(-改写)?\.[^.]*$/, "")}-改写${faq.suffix}`;
+  const name = `${file.name.replace(/(-改写)?\.[^.]*(\.(gz|bz2|xz|zst))?$/, "")}-改写${faq.suffix}`;
   offer(await getFile("faq/write", { file, chosen }), name, chosen.length);
 }
 

@@ -7,6 +7,7 @@ const CAUSES = [
   [/old or password-protected|is a PDF|is an RTF|is HTML or XML|is Markdown/, "读不了这种文件，请另存为 .xlsx 或 CSV。"],
   [/--encoding|UTF-8/, "认不出文件的编码，请另存为 .xlsx 或“CSV UTF-8”。"],
   [/is empty;|has no questions|no rows/, "没有找到问题。"],
+  [/cannot be unpacked/, "压缩文件打不开，请解压后再试。"],
   [/unclosed quotation/, "文件里有没配对的引号。"],
   [/use `paraphrase augment`|the body is over/, "内容太多，请拆成几份，或改用 paraphrase augment 命令。"],
   [/^settings\.keep/, "保留词太多或太长，请删掉一些。"],

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import gzip
 import json
 import re
 import signal
@@ -10,6 +11,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from pathlib import Path
 
 import httpx
 import pytest
@@ -17,6 +19,8 @@ import pytest
 from gaixie.segmenting import Segmenter
 from paraphrase.corpus.pairs import read_examples
 from paraphrase.corpus.recipe import Recipe
+from paraphrase.faq import job
+from paraphrase.faq.document import open_faq
 from paraphrase.options import Options
 from paraphrase.server.app import create_app
 from paraphrase.server.batcher import MAX_WAITING_SENTENCES, Batcher, Overloaded, batch_size
@@ -177,6 +181,34 @@ def test_the_pages_routes_refuse_before_the_model(ask, model, path, body, messag
     response = ask(f"/faq/{path}", json=body)
     assert (response.status_code, len(model.calls)) == (422, 1)
     assert message in response.json()["detail"]
+
+
+@pytest.mark.parametrize("name", ["array.json", "bio.txt", "hashes.csv", "markup.csv", "merged.xlsx", "offsets.jsonl"])
+def test_the_page_adds_and_writes_what_augment_does(ask, model, name):
+    path = Path(__file__).parents[2] / "cases" / name
+    faq, file = open_faq(path), {"name": name, "data": base64.b64encode(path.read_bytes()).decode()}
+    expansion, _ = job.expand(faq, model, Options.of(keep=["会员"], synonyms=["包裹,快递"], fast=True))
+    assert expansion.added
+
+    numbers = list(range(len(ask("/faq/open", json=file).json()["questions"])))
+    lines = ask("/faq/reword", json={"file": file, "numbers": numbers, "settings": {"fast": True}}).text.splitlines()
+    chosen = [
+        {"number": reply["number"], "text": one["text"], "score": one["score"]}
+        for reply in map(json.loads, lines)
+        for one in reply["results"]
+    ]
+    written = ask("/faq/write", json={"file": file, "chosen": chosen}).content
+    assert open_faq(name, data=written).rows == open_faq(name, data=faq.write(expansion.added)).rows
+
+
+def test_a_compressed_upload_is_read_or_refused(ask):
+    def opened(packed):
+        return ask("/faq/open", json={"name": "faq.txt.gz", "data": base64.b64encode(packed).decode()}).json()
+
+    packed = gzip.compress("怎么退款".encode())
+    assert [one["text"] for one in opened(packed)["questions"]] == ["怎么退款"]
+    assert "cannot be unpacked" in opened(packed[:-10])["detail"]
+    assert "over 10 MB" in opened(gzip.compress(b"a" * 10_000_001))["detail"]
 
 
 def test_openapi_describes_the_routes(ask):
