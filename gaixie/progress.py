@@ -19,7 +19,10 @@ def progress(job: str, total: float) -> Iterator[Callable[[float], None]]:
         from rich.console import Console
         from rich.progress import Progress
 
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        # Results that are printed to the same terminal meanwhile go above the bar.
+        with Progress(
+            console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=sys.stdout.isatty()
+        ) as bar:
             task = bar.add_task(job, total=total)
             yield lambda done: bar.update(task, completed=done)
         return

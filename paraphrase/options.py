@@ -47,7 +47,7 @@ class Options:
 
 def strings(values: Iterable[Any]) -> list[str]:
     """Stripped texts. One string is one item, and an empty cell (None or NaN) is an empty text."""
-    if hasattr(values, "columns") or isinstance(values, dict):
+    if hasattr(values, "columns"):
         raise UserError("a table was given where sentences belong; give one of its columns, or use `augment`")
     return [_string(value) for value in ([values] if isinstance(values, str) or values is None else values)]
 

@@ -16,8 +16,8 @@ from paraphrase.corpus.columns import find_text
 from paraphrase.faq.document import LOG, Addition
 from paraphrase.faq.expansion import Expansion, Known
 from paraphrase.faq.meaning import Judge
-from paraphrase.faq.privacy import is_personal
 from paraphrase.language.normal_forms import core, simplified
+from paraphrase.language.personal import is_personal
 from paraphrase.language.retrieval import Index
 
 MAX_LINES = 2_000_000

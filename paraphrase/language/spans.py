@@ -18,14 +18,14 @@ _EXTENSIONS = (
 # Where Chinese letters are part of an address, a file name or a path, nothing shows its edge. So these take the
 # letters up to the nearest word that surely is not theirs.
 _EDGE = "怎么|如何|为什么|为啥|什么|哪|能不能|可以|是不是|打不开|的|吗|呢|在|里|了"
-_LETTER = rf"(?:(?!{_EDGE})[\w-])"
+_LETTER = rf"(?:我的|(?!{_EDGE})[\w-])"
 _MARKUP = re.compile(
     r"《[^》]*》|“[^”]*”|「[^」]*」|『[^』]*』|【[^】]*】|（[^）]*）|\"[^\"]*\""  # titles, quotations and asides
     r"|\[[^\[\]]*\](?:\([^()]*\)|\{[^{}]*\})?|\([^)]*\)|[$#]?\{+[^{}]*\}+|<[^<>]+>|%\w+%|\$\w+\$"  # placeholders
     rf"|#[^#\s]+#|(?<!{_FOREIGN})@{_LETTER}+"  # topics and mentions
     rf"|(?:[a-zA-Z]+://|[A-Za-z]:\\|(?:[a-zA-Z0-9-]+\.)+[a-zA-Z]{{2,}}/)(?:{_LETTER}|[/\\=&%#+:]|[.?](?=\w))*"
-    rf"|{_LETTER}+\.{_EXTENSIONS}(?![a-zA-Z])"
-    rf"|{_LETTER}+(?: ?(?:-*>+|[＞→»›]) ?(?!\d){_LETTER}+)+"
+    rf"|(?=.*\.){_LETTER}+\.{_EXTENSIONS}(?![a-zA-Z])"
+    rf"|(?=.*[>＞→»›]){_LETTER}+(?: ?(?:-*>+|[＞→»›]) ?(?!\d){_LETTER}+)+"
 )
 _UNIT = "[个位只条件张次元块角毛年月日号天周时点分秒岁期折倍级名人米克斤升度层楼折成%％]"
 # Runs such as `iPhone 15 Pro`, `-8.5%`, `B-12` and `3天`.

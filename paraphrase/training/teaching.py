@@ -13,9 +13,9 @@ from paraphrase.corpus.prepared import Corpus
 from paraphrase.generators.gru.substitutions import Edit, Phrase, Substitutions, without
 from paraphrase.language import grammar
 from paraphrase.language.normal_forms import content_characters, core
+from paraphrase.language.personal import personal_details
 from paraphrase.training.edits import PairEdits, find_edits
 from paraphrase.training.mining import learn_edits
-from paraphrase.training.privacy import personal_details
 
 log = logging.getLogger(__name__)
 

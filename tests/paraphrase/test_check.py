@@ -13,7 +13,7 @@ from paraphrase.faq import logs
 from paraphrase.faq.conflicts import find_conflicts
 from paraphrase.faq.expansion import Expansion
 from paraphrase.faq.meaning import Judge, may_agree
-from paraphrase.faq.privacy import is_personal
+from paraphrase.language.personal import is_personal
 
 FAQ = [Question("怎么申请退款", "退款"), Question("怎么修改收货地址", "地址"), Question("怎么开发票", "发票")]
 

@@ -24,8 +24,8 @@ from paraphrase.language.sentence import Sentence
 from paraphrase.ranking.facts import Facts
 from paraphrase.transformer import runtime
 
-_SAMPLES = 12
-_QUOTAS = (6, 2, 2)  # candidates from the rewriter, the lexicon and look-alike groups
+_SAMPLES = 8
+_QUOTAS = (5, 3, 2, 1)  # candidates from the rewriter, the lexicon, a look-alike group and the source's own
 
 app = application(__doc__)
 
@@ -43,8 +43,8 @@ def propose(lists: list[Path], sources: int = 200, seed: int = 0, held_out: bool
         sentence, shuffler = Sentence(text), random.Random(text)
         near = [owners[at] for at, _ in index.nearest([text], 12, 0.4)[0] if owners[at] is not group]
         samples = [sample.text for sample in rewriter.sample(sentence, _SAMPLES)]
-        facts, chosen = Facts(sentence), {}
-        for quota, some in zip(_QUOTAS, (samples, lexicon.swaps(sentence), near[0] if near else ()), strict=True):
+        facts, chosen = Facts(sentence), dict[str, str]()
+        for quota, some in zip(_QUOTAS, (samples, lexicon.swaps(sentence), near[0] if near else (), group), strict=True):
             passing = [one for one in some if not facts.refusal(one)]
             chosen |= {core(one): one for one in shuffler.sample(passing, min(quota, len(passing)))}
         return shuffler.sample(list(chosen.values()), len(chosen))

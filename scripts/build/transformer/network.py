@@ -61,9 +61,13 @@ class Network(nn.Module):
         self.pointer_query, self.pointer_key = Linear(WIDTH, POINTER), Linear(WIDTH, POINTER)
         self.verdict, self.emphasis = nn.Linear(WIDTH, 1), nn.Linear(WIDTH, FEATURES)
 
-    def quantise(self) -> None:
+    def freeze(self, layers: int) -> None:
+        for part in (self.added, self.positions, self.types, self.input_norm, self.layers[:layers]):
+            part.requires_grad_(False)
+
+    def quantise(self, *, frozen_too: bool = False) -> None:
         for module in self.modules():
-            if isinstance(module, Linear):
+            if isinstance(module, Linear) and (frozen_too or module.weight.requires_grad):
                 module.quantise()
 
     def encode(self, batch: Batch) -> Tensor:

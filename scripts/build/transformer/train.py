@@ -22,7 +22,7 @@ from corpus import Line, fed_back, labelled_pairs, read_lines
 from network import Batch, Network, pretrained
 from safetensors.torch import load_file, save_file
 
-_REWRITING_ROWS, _SCORING_ROWS = 8, 8
+_REWRITING_ROWS, _SCORING_ROWS = 8, 6
 _WARM_UP = 30  # steps
 _REPORT, _SAVE = 25, 200  # steps between
 
@@ -30,9 +30,12 @@ _REPORT, _SAVE = 25, 200  # steps between
 class Trainer:
     """The network, the optimizer and how often each line was used, all of which a checkpoint holds."""
 
-    def __init__(self, run: Path) -> None:
+    def __init__(self, run: Path, frozen: int = 0) -> None:
+        """With some `frozen` layers, those and the embeddings stay as they are, and a step is cheaper."""
         torch.manual_seed(0)
         self.network, self._checkpoint = pretrained(), run / "checkpoint.safetensors"
+        if frozen:
+            self.network.freeze(frozen)
         self._trained = {name: value for name, value in self.network.named_parameters() if value.requires_grad}
         # The optimizer changes aliases of the weights, so that autograd lets another thread's backward pass go on.
         self._aliases = {name: value.data for name, value in self._trained.items()}
@@ -40,7 +43,7 @@ class Trainer:
         self.steps, self.uses, self.lock = 0, Counter[int](), threading.Lock()
         if self._checkpoint.exists():
             self._restore()
-        self.network.quantise()
+        self.network.quantise(frozen_too=True)
 
     def step(self, batch: Batch, rate: float) -> tuple[int, float]:
         """Learn from a batch. Gives the step's number and its loss."""
@@ -75,7 +78,7 @@ class Trainer:
             kind, name = key.split("/")
             if kind == "weights":
                 self.network.get_parameter(name).data.copy_(value)
-            else:
+            elif name in self._aliases:
                 self._optimizer.state[self._aliases[name]][kind] = value.clone()
 
 
@@ -134,7 +137,9 @@ def _training_groups() -> list[Line]:
 
 
 def _training_pairs() -> list[Line]:
-    return labelled_pairs(chain(read_lines("labels"), read_lines("contrasts")))
+    """A few of the critic's labels teach the faults of the GRU's rewrites, which are mostly of word order."""
+    critics = [tuple(field.replace("|", "") for field in line[:3]) for line in read_lines("judgements")[::20]]
+    return labelled_pairs(chain(read_lines("labels"), read_lines("contrasts"), critics))
 
 
 def _means(losses: dict[str, list[float]]) -> str:
@@ -147,7 +152,8 @@ if __name__ == "__main__":
     parser.add_argument("--minutes", type=float, required=True)
     parser.add_argument("--scoring", type=float, default=0.0, help="the share of batches that train the scorer")
     parser.add_argument("--rates", type=float, nargs=2, default=(1.2e-4, 1.2e-4), help="the first and the last")
+    parser.add_argument("--frozen", type=int, default=0, help="how many of the lowest layers stay as they are")
     parser.add_argument("--workers", type=int, default=2)
     flags = parser.parse_args()
     torch.set_num_threads(1)
-    train(Trainer(flags.run), flags.minutes, flags.scoring, flags.rates, flags.workers)
+    train(Trainer(flags.run, flags.frozen), flags.minutes, flags.scoring, flags.rates, flags.workers)

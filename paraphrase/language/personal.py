@@ -1,4 +1,4 @@
-"""Recognising a log line that holds a customer's own details. It errs towards leaving a line out."""
+"""Recognising a customer's own details: the plain ones exactly, and for logs whatever looks like one."""
 
 import re
 import unicodedata
@@ -7,6 +7,11 @@ from paraphrase.language.normal_forms import simplified
 
 _DIGIT = "[0-9〇零一幺二两三四五六七八九壹贰叁肆伍陆柒捌玖]"
 _NUMBER = f"(?:{_DIGIT}|十)+"
+_DETAIL = re.compile(
+    r"\d(?:[ -]?\d){5,}"  # a phone number, an order id
+    r"|[A-Za-z0-9_.+-]+@[A-Za-z0-9.-]+|://[!-~]+"
+    r"|..[路街巷弄道村][\d一二三四五六七八九十百]+号|\d+(?:号楼|[栋幢室]|单元)"
+)
 _PERSONAL = re.compile(
     rf"""(?x)
     \d{{5}} | (?:{_DIGIT}[\W_]{{0,2}}){{7}} | \d[*x×]{{2}} | [*x×]{{2}}\d  # long numbers, masked or not
@@ -24,6 +29,14 @@ _PERSONAL = re.compile(
 )
 
 
+def personal_details(text: str) -> set[str]:
+    """The long numbers and the mail, web and street addresses in a text."""
+    return set(_DETAIL.findall(text))
+
+
 def is_personal(line: str) -> bool:
-    """Whether a line seems to hold a phone number, an order id, an account, a link, an address or a name."""
+    """Whether a line seems to hold a phone number, an order id, an account, a link, an address or a name.
+
+    It errs towards yes, since a log has lines to spare.
+    """
     return _PERSONAL.search(unicodedata.normalize("NFKC", simplified(line)).lower()) is not None
