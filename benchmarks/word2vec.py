@@ -22,11 +22,7 @@ from gaixie.console import run_script
 from gaixie.files import read_lines
 from gaixie.segmenting import Segmenter
 
-VARIANTS = {
-    "gaixie": [],
-    "gaixie --sample 0.001": ["--sample", 0.001],
-    "gaixie --no-subwords --sample 0.001": ["--no-subwords", "--sample", 0.001],
-}
+VARIANTS = {"gaixie": [], "gaixie --no-subwords": ["--no-subwords"]}
 CBOW_VARIANTS = {"gaixie --cbow": ["--cbow"], "gaixie --cbow --no-subwords": ["--cbow", "--no-subwords"]}
 RENAMED_WORDS, RENAMED_LINES = 20, 30
 
@@ -41,7 +37,7 @@ def scores(vectors: WordVectors, data: Path) -> str:
 
 
 def compare(corpus: Path, folder: Path, data: Path, threads: int, peers: bool, variants: dict[str, list]) -> None:
-    """Print a row for each trainer. fastText's unknown words get its own n-grams; the others' are composed by gaixie."""
+    """Print a row for each trainer. fastText's unknown words get its own n-grams, and gaixie composes the others'."""
     times = " | ".join(["Time", *["Times fastText's speed", "Times gensim's"] * peers])
     print(f"| | {times} | Covered pairs | All pairs | CA8 morphological | CA8 semantic |")
     print("|---" * (6 + 2 * peers) + "|")

@@ -85,9 +85,9 @@ def neighbors(
     if not queries:
         raise UserError("no words to look up; name some, or a file of them with -i")
     table = _load(vectors, dictionary, limit, encoding, queries)
-    # Asked alone, a word with no vector is an error; in a batch it is a warning.
-    found = table.neighbors(queries, n) if len(queries) > 1 else [table.neighbors(queries[0], n)]
-    answers = dict(zip(queries, found, strict=True))
+    if not table.embed(queries).any():  # a word with no vector is an error only if there is no other to answer
+        table.queries(queries)
+    answers = dict(zip(queries, table.neighbors(queries, n), strict=True))
     if as_json:
         _print_json({word: _records(answer) for word, answer in answers.items()})
     else:

@@ -49,7 +49,8 @@ class Composer:
         vectors = self._length * (self._centre + radius * directions) * directions.any(axis=1, keepdims=True)
         if self._trained:
             trained = self._trained(texts)
-            usable = trained.any(axis=1) & [len(text) <= MAX_WORD or text.encode().isalpha() for text in texts]
+            is_word = np.array([len(text) <= MAX_WORD or text.encode().isalpha() for text in texts])
+            usable = is_word & trained.any(axis=1)
             vectors[usable] = trained[usable]
         for at, forms in enumerate(spellings):
             if known := [self._index[form] for form in forms if form in self._index]:

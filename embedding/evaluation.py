@@ -44,7 +44,7 @@ def evaluate(vectors: WordVectors, path: StrPath, encoding: str | None = None, *
 def score_similarity(vectors: WordVectors, pairs: Sequence[Pair], *, compose: bool = False) -> Score:
     """Spearman's correlation between the cosines and the ratings. With `compose`, unknown words count too."""
     covered = [(a, b, rating) for a, b, rating in pairs if compose or (a in vectors and b in vectors)]
-    first, second = (unit(vectors.embed([pair[side] for pair in covered])) for side in (0, 1))
+    first, second = unit(vectors.embed([a for a, _, _ in covered])), unit(vectors.embed([b for _, b, _ in covered]))
     cosines = np.einsum("pd,pd->p", first, second).round(6)  # rounded, so that equal ones tie
     ratings = [rating for _, _, rating in covered]
     varied = len(set(cosines)) > 1 and len(set(ratings)) > 1

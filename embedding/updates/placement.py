@@ -58,7 +58,7 @@ def place(state: State, corpus: Corpus, rows: np.ndarray) -> np.ndarray:
         answers = unit(state.inputs[np.repeat(row_of[anchors], samples)])
         learned = _regress(features[:examples], answers, features[examples:], vectors - centre)
         direction = unit(direction + regression_weight * unit(learned))
-    has_context = sums[examples:, _AROUND].any(axis=1)  # not so in a list of words, one a line
+    has_context = np.asarray(sums[examples:, _AROUND].any(axis=1))  # not so in a list of words, one a line
     if state.settings.subwords:
         least = _SPELLING_WEIGHT / (1 + regression_weight)  # the contexts of a short text are unreliable
         direction = _with_spelling(direction * has_context[:, None], state, rows, known, least)

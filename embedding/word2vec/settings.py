@@ -7,7 +7,6 @@ from gaixie.errors import check_range
 
 _MAX_COUNT = 10**12
 _ENOUGH_WORDS, _MAX_EPOCHS = 800_000, 50
-_MIN_SAMPLE = 1e-4
 _UNTHINNED_COUNT = 500  # words that occur no more often are never thinned out
 
 
@@ -38,13 +37,13 @@ class Settings:
 def for_corpus(words: int) -> dict[str, Any]:
     """The default epochs and sampling. A small corpus needs more passes, and cannot spare its frequent words.
 
-    35,000 words get 24 epochs and a sample of 0.014. Five million or more get fastText's 5 and 0.0001.
+    35,000 words get 24 epochs and a sample of 0.014. From 800,000 words on, they are word2vec's 5 and 0.001.
     """
     words = max(words, _UNTHINNED_COUNT)
     epochs = round(Settings.epochs * (_ENOUGH_WORDS / words) ** 0.5)
     return {
         "epochs": min(max(epochs, Settings.epochs), _MAX_EPOCHS),
-        "sample": max(round(_UNTHINNED_COUNT / words, 5), _MIN_SAMPLE),
+        "sample": max(round(_UNTHINNED_COUNT / words, 3), Settings.sample),
     }
 
 

@@ -45,7 +45,7 @@ def test_characters_place_a_word_whose_contexts_say_nothing(tmp_path, cbow):
 
 def test_a_small_corpus_gets_more_epochs_and_less_thinning_unless_they_are_named(text, tmp_path):
     assert for_corpus(35_000) == {"epochs": 24, "sample": pytest.approx(0.014, abs=0.001)}
-    assert for_corpus(10**7) == {"epochs": 5, "sample": 1e-4}
+    assert for_corpus(10**7) == {"epochs": 5, "sample": 1e-3}
     train(text(200), tmp_path / "a", dim=4)
     train(text(200), tmp_path / "b", dim=4, epochs=2, sample=0)
     settings = [State.load(tmp_path / name).settings for name in "ab"]

@@ -105,10 +105,11 @@ def test_a_text_is_counted_once_however_often_it_is_given(trained, text, tmp_pat
 
 
 def test_spelling_joins_the_contexts(tmp_path):
-    lines = ["我想了解提前还款的流程", "这个提前还款怎么弄"] * 3 + ["退款单"] * 5
-    report = update("embedded", lines, tmp_path / "v", user_dict=["提前还款", "退款单"], threads=1)
-    assert "退款" in report.neighbors["退款单"]
-    assert "还款" in report.neighbors["提前还款"]
+    lines = [line.format(term) for line in ["我想了解{}的流程", "这个{}怎么弄"] * 3 for term in ("提前还款", "twin")]
+    report = update("embedded", lines + ["退款单"] * 5, tmp_path / "v", user_dict=["提前还款", "twin", "退款单"])
+    vectors = WordVectors.load(tmp_path / "v")
+    assert vectors.similarity("提前还款", "还款") > vectors.similarity("twin", "还款") + 0.2
+    assert "退款" in report.neighbors["退款单"]  # which has no context at all
 
 
 def test_unpublished_words_are_not_stored_in_clear(tmp_path):
