@@ -1,10 +1,12 @@
 """Reading the model-written groups and the model-labelled candidates in `data/`."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 DATA = Path(__file__).parents[3] / "data"
 HELD_OUT = ("pets", "libraries", "freight", "held-out")  # files that are only validated on
+_LITERAL = re.compile("[0-9A-Za-z]+")
 
 Line = tuple[str, ...]
 
@@ -18,6 +20,12 @@ def read_lines(folder: str, *, held_out: bool = False) -> list[Line]:
 def labelled_pairs(lines: Iterable[Line]) -> list[Line]:
     """(source, candidate, + or -) from lines of a source and its candidates, each behind its mark."""
     return [(line[0], marked[1:], marked[0]) for line in lines for marked in line[1:] if marked[0] in "+-"]
+
+
+def with_other_literals(pairs: Iterable[Line]) -> list[Line]:
+    """Wrong pairs made from right ones by altering a number or a code, which no labelled candidate does."""
+    right = [pair for pair in pairs if pair[2] == "+" and _LITERAL.search(pair[0]) and _LITERAL.search(pair[1])]
+    return [(source, _LITERAL.sub(r"1\g<0>", candidate, 1), "-") for source, candidate, _ in right[::3]]
 
 
 def fed_back(lines: Iterable[Line]) -> list[Line]:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-from network import EPSILON, HEADS, POINTER, WIDTH, Layer, Network
+from network import EPSILON, HEADS, POINTER, SCALES, TOKENS, WIDTH, Layer, Network
 from onnx import TensorProto, helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 from quantised import LEFT_RANGE, ZERO_POINT, Linear
@@ -29,19 +29,21 @@ _UNFITTED = {"thresholds": {"result": 0.8, "only_result": 0.6, "same": 0.5}, "ca
 class Graph:
     """Builds a graph a node at a time. Each method gives the name of its result."""
 
-    def __init__(self) -> None:
+    def __init__(self, network: Network) -> None:
+        self._names = {id(value): name for name, value in network.named_parameters()}
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def __call__(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
         """An input is a name, or else a constant."""
         name = name or f"{operator}{len(self.nodes)}"
-        names = [one if isinstance(one, str) else self._constant(one) for one in inputs]
+        names = [one if isinstance(one, str) else self.constant(one, self._names.get(id(one), "")) for one in inputs]
         self.nodes.append(helper.make_node(operator, names, [name], **attributes))
         return name
 
     def linear(self, module: Linear, inputs: str) -> str:
-        _, weight, scales = module.rounded
+        name = self._names[id(module.weight)]
+        weight, scales = self.constant(module.rounded[1], name), self.constant(module.rounded[2], f"{name}{SCALES}")
         largest = self("ReduceMax", self("Abs", inputs), axes=[-1])
         scale = self("Mul", self("Max", largest, np.float32(1e-12)), np.float32(1 / LEFT_RANGE))
         one, zero = np.float32(1), np.uint8(ZERO_POINT)
@@ -69,18 +71,20 @@ class Graph:
         change = self.linear(layer.narrow, self.gelu(self.linear(layer.widen, hidden)))
         return self.norm(layer.second_norm, self("Add", hidden, change))
 
-    def _constant(self, value: Any) -> str:
+    def constant(self, value: Any, name: str = "") -> str:
+        """A parameter keeps its name, so that training can start from the exported weights."""
         array = value.detach().numpy() if isinstance(value, torch.Tensor) else np.asarray(value)
-        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
+        self.constants.append(numpy_helper.from_array(array, name or f"constant{len(self.constants)}"))
         return str(self.constants[-1].name)
 
 
 def build(network: Network) -> onnx.ModelProto:
-    graph = Graph()
+    graph = Graph(network)
     table = torch.cat([network.output.weight, network.added]).detach()
     steps = table.abs().amax(1, keepdim=True) / 127
-    hidden = graph("Cast", graph("Gather", (table / steps).round().to(torch.int8), "ids"), to=TensorProto.FLOAT)
-    hidden = graph("Mul", hidden, graph("Gather", steps, "ids"))
+    integers = graph.constant((table / steps).round().to(torch.int8), TOKENS)
+    hidden = graph("Cast", graph("Gather", integers, "ids"), to=TensorProto.FLOAT)
+    hidden = graph("Mul", hidden, graph("Gather", graph.constant(steps, TOKENS + SCALES), "ids"))
     hidden = graph("Add", hidden, graph("Gather", network.positions.weight, "positions"))
     hidden = graph.norm(network.input_norm, graph("Add", hidden, graph("Gather", network.types.weight, "types")))
     for index, layer in enumerate(network.layers):
@@ -90,9 +94,10 @@ def build(network: Network) -> onnx.ModelProto:
     graph("Identity", graph.linear(network.output, graph.norm(network.output_norm, states)), name="written")
     graph("Mul", graph.linear(network.pointer_query, hidden), np.float32(POINTER**-0.5), name="queries")
     graph("Identity", graph.linear(network.pointer_key, hidden), name="keys")
-    graph("Add", graph("MatMul", hidden, network.emphasis.weight.T), network.emphasis.bias, name="emphasis")
-    verdicts = graph("MatMul", graph("Tanh", graph.linear(network.pool, hidden)), network.verdict.weight[0])
-    graph("Add", verdicts, network.verdict.bias, name="verdicts")
+    graph("Gemm", hidden, network.emphasis.weight, network.emphasis.bias, transB=1, name="emphasis")
+    pooled = graph("Tanh", graph.linear(network.pool, hidden))
+    verdicts = graph("Gemm", pooled, network.verdict.weight, network.verdict.bias, transB=1)
+    graph("Reshape", verdicts, np.array([-1]), name="verdicts")
 
     describe, caches = (
         helper.make_tensor_value_info,
@@ -121,6 +126,8 @@ def save(network: Network, folder: Path) -> None:
             set_external_data(constant, f"weights{written // _FILE_BYTES}.bin")
             written += len(constant.raw_data)
     onnx.save(model, folder / GRAPH)
+    for file in folder.glob("weights*.bin"):
+        file.chmod(0o644)
     settings = json.loads((folder / SETTINGS).read_bytes()) if (folder / SETTINGS).exists() else _UNFITTED
     settings["tokens"] = " ".join(network.vocabulary.tokens[: network.vocabulary.writable])
     (folder / SETTINGS).write_text(json.dumps(settings, ensure_ascii=False, indent=1) + "\n", "utf-8")

@@ -44,7 +44,9 @@ def propose(lists: list[Path], sources: int = 200, seed: int = 0, held_out: bool
         near = [owners[at] for at, _ in index.nearest([text], 12, 0.4)[0] if owners[at] is not group]
         samples = [sample.text for sample in rewriter.sample(sentence, _SAMPLES)]
         facts, chosen = Facts(sentence), dict[str, str]()
-        for quota, some in zip(_QUOTAS, (samples, lexicon.swaps(sentence), near[0] if near else (), group), strict=True):
+        for quota, some in zip(
+            _QUOTAS, (samples, lexicon.swaps(sentence), near[0] if near else (), group), strict=True
+        ):
             passing = [one for one in some if not facts.refusal(one)]
             chosen |= {core(one): one for one in shuffler.sample(passing, min(quota, len(passing)))}
         return shuffler.sample(list(chosen.values()), len(chosen))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import onnx
 import torch
 from huggingface_hub import hf_hub_download
 from quantised import Linear
@@ -11,10 +12,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from paraphrase.transformer.coverage import FEATURES
+from paraphrase.transformer.runtime import GRAPH, WEIGHTS
 from paraphrase.transformer.tokens import ADDED_TOKENS, END, START, Vocabulary
 
 BASE = "google-bert/bert-base-chinese"
 LAYERS, WIDTH, HEADS, POINTER, EPSILON = 12, 768, 12, 128, 1e-12
+TOKENS, SCALES = "tokens", ".scales"  # in the exported graph: the token vectors, and what follows an 8-bit table's name
 _MARKS = "，。？！、；：“”（）"
 
 
@@ -133,6 +136,17 @@ def pretrained() -> Network:
     weights["emphasis.weight"] = torch.zeros(FEATURES, WIDTH)
     weights["emphasis.bias"] = torch.tensor([0.2, -1.5, 0.2, 0.4, -1.0, 0.2, 0.2, -0.3, 0.3])
     network.load_state_dict(weights, strict=False)
+    return network
+
+
+def bundled() -> Network:
+    """The exported weights, for training further where the checkpoint is gone. Their rounding stays."""
+    network, graph = pretrained(), onnx.load(WEIGHTS / GRAPH).graph
+    stored = {one.name: torch.tensor(onnx.numpy_helper.to_array(one)) for one in graph.initializer}
+    stored["added"] = (stored[TOKENS] * stored[TOKENS + SCALES])[network.vocabulary.writable :]
+    for name, value in network.named_parameters():
+        if value.requires_grad:
+            value.data.copy_((stored[name] * stored[name + SCALES]).T if name + SCALES in stored else stored[name])
     return network
 
 

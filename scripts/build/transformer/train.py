@@ -18,8 +18,8 @@ from pathlib import Path
 import examples
 import numpy as np
 import torch
-from corpus import Line, fed_back, labelled_pairs, read_lines
-from network import Batch, Network, pretrained
+from corpus import Line, fed_back, labelled_pairs, read_lines, with_other_literals
+from network import Batch, Network, bundled, pretrained
 from safetensors.torch import load_file, save_file
 
 _REWRITING_ROWS, _SCORING_ROWS = 8, 6
@@ -30,10 +30,10 @@ _REPORT, _SAVE = 25, 200  # steps between
 class Trainer:
     """The network, the optimizer and how often each line was used, all of which a checkpoint holds."""
 
-    def __init__(self, run: Path, frozen: int = 0) -> None:
+    def __init__(self, run: Path, frozen: int = 0, *, from_bundled: bool = False) -> None:
         """With some `frozen` layers, those and the embeddings stay as they are, and a step is cheaper."""
         torch.manual_seed(0)
-        self.network, self._checkpoint = pretrained(), run / "checkpoint.safetensors"
+        self.network, self._checkpoint = bundled() if from_bundled else pretrained(), run / "checkpoint.safetensors"
         if frozen:
             self.network.freeze(frozen)
         self._trained = {name: value for name, value in self.network.named_parameters() if value.requires_grad}
@@ -138,8 +138,9 @@ def _training_groups() -> list[Line]:
 
 def _training_pairs() -> list[Line]:
     """A few of the critic's labels teach the faults of the GRU's rewrites, which are mostly of word order."""
-    critics = [tuple(field.replace("|", "") for field in line[:3]) for line in read_lines("judgements")[::20]]
-    return labelled_pairs(chain(read_lines("labels"), read_lines("contrasts"), critics))
+    critics = [tuple(field.replace("|", "") for field in line[:3]) for line in read_lines("judgements")[::40]]
+    pairs = labelled_pairs(chain(read_lines("labels"), read_lines("contrasts"), critics))
+    return pairs + with_other_literals(pairs)
 
 
 def _means(losses: dict[str, list[float]]) -> str:
@@ -153,7 +154,14 @@ if __name__ == "__main__":
     parser.add_argument("--scoring", type=float, default=0.0, help="the share of batches that train the scorer")
     parser.add_argument("--rates", type=float, nargs=2, default=(1.2e-4, 1.2e-4), help="the first and the last")
     parser.add_argument("--frozen", type=int, default=0, help="how many of the lowest layers stay as they are")
+    parser.add_argument("--from-bundled", action="store_true", help="start a new run from the bundled weights")
     parser.add_argument("--workers", type=int, default=2)
     flags = parser.parse_args()
     torch.set_num_threads(1)
-    train(Trainer(flags.run, flags.frozen), flags.minutes, flags.scoring, flags.rates, flags.workers)
+    train(
+        Trainer(flags.run, flags.frozen, from_bundled=flags.from_bundled),
+        flags.minutes,
+        flags.scoring,
+        flags.rates,
+        flags.workers,
+    )
