@@ -13,6 +13,7 @@ from gaixie.cores import CORES
 from gaixie.files import read_lines
 from paraphrase.generators.rewriter import Rewriter
 from paraphrase.language.sentence import Sentence
+from paraphrase.ranking import screen
 from paraphrase.ranking.scorer import Scorer
 from paraphrase.transformer import runtime
 from paraphrase.transformer.tokens import Tokens
@@ -47,7 +48,9 @@ def peer(questions: int = 16) -> None:
     for transformer in (runtime.bundled(), PlainTorch()):
 
         def reword(sentence: Sentence, transformer: runtime.Transformer = transformer) -> None:
-            Scorer(transformer).logits([(sentence.text, one) for one in Rewriter(transformer).rewrites(sentence, 10)])
+            Scorer(transformer, screen.bundled()).logits(
+                [(sentence.text, one) for one in Rewriter(transformer).rewrites(sentence, 10)]
+            )
 
         start = time.perf_counter()
         with ThreadPoolExecutor(CORES) as workers:

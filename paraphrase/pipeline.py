@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice, zip_longest
+from itertools import islice
 
 from gaixie.cores import CORES
 from gaixie.progress import progress
@@ -50,20 +50,19 @@ class Pipeline:
                 yield from (list(answers.get(one, ())) for one in part)
                 report(start + len(part))
 
-    def pool(
+    def _pool(
         self, sentence: Sentence, from_gru: Iterator[Paraphrase], wordings: Sequence[str], n: int
     ) -> list[Candidate]:
-        """The candidates for `n` results. The sources take turns, each giving its likeliest first."""
+        """The candidates for `n` results."""
         frames = [text for text, _ in islice(from_gru, _GRU_CANDIDATES)]
         sources: dict[Origin, list[str]] = {
+            "substitution": self.gru.substituted(sentence),
+            "gru": frames,
             "phrasebook": [sentence.with_ending(text) for text in wordings],
             "rewriter": Rewriter(runtime.bundled()).rewrites(sentence, n),
-            "lexicon": lexicon.swaps(sentence, frames)[:n],
-            "gru": frames,
+            "lexicon": lexicon.swaps(sentence, frames),
         }
-        turns = zip_longest(*([Candidate(text, origin) for text in texts] for origin, texts in sources.items()))
-        taught = [Candidate(text, "substitution") for text in self.gru.substituted(sentence)]
-        return [*taught, *filter(None, chain(*turns))]
+        return [Candidate(text, origin) for origin, texts in sources.items() for text in texts]
 
     def _protect(self, text: str, slots: Sequence[str], options: Options) -> Sentence | None:
         if is_too_long(text):
@@ -77,7 +76,7 @@ class Pipeline:
         if not options.uses_transformer or not sentences:
             return [self._quickly(*one, options) for one in zip(sentences, from_gru, strict=True)]
         with ThreadPoolExecutor(CORES) as workers:
-            loading = workers.submit(runtime.bundled)
+            loading = workers.submit(Scorer.bundled)
             wordings = phrasebook.bundled().wordings([sentence.text for sentence in sentences])
             loading.result()
             return list(workers.map(self._thoroughly, sentences, from_gru, wordings, [options] * len(sentences)))
@@ -100,8 +99,8 @@ class Pipeline:
     def _thoroughly(
         self, sentence: Sentence, from_gru: Iterator[Paraphrase], wordings: Sequence[str], options: Options
     ) -> list[Candidate]:
-        trusted, pool = self._trusted(sentence, options), self.pool(sentence, from_gru, wordings, options.n)
-        found = Scorer(runtime.bundled()).sift(sentence.text, list(_checked(sentence, pool, trusted)), options.n)
+        trusted, pool = self._trusted(sentence, options), self._pool(sentence, from_gru, wordings, options.n)
+        found = Scorer.bundled().sift(sentence.text, list(_checked(sentence, pool, trusted)), options.n)
         return _finished(sentence, choose(sentence.text, trusted, found, options.n))
 
     def _trusted(self, sentence: Sentence, options: Options) -> list[Candidate]:

@@ -100,6 +100,7 @@ def evaluate(
     fast: Fast = False,
     guards: GuardsFlag = "strict",
     as_json: AsJson = False,
+    sheet: Sheet = None,
     encoding: Encoding = None,
 ) -> None:
     """Score paraphrases against human ones, beside the baseline of echoing the input."""
@@ -114,7 +115,7 @@ def evaluate(
         answers = load_paraphraser(model).generate(sources, guards=guards, fast=fast, synonyms=listed)
         return [[result.text for result in results] for results in answers]
 
-    scores = evaluation.evaluate(file, paraphrase, encoding)
+    scores = evaluation.evaluate(file, paraphrase, encoding, sheet)
     if as_json:
         print(json.dumps(scores))
         return
@@ -125,13 +126,14 @@ def evaluate(
 
 def score(
     file: Annotated[Path, Option("-i", "--input", help="Rows of two sentences.")],
+    sheet: Sheet = None,
     encoding: Encoding = None,
 ) -> None:
     """Print, for each pair, the probability that the second sentence rewords the first well."""
     from paraphrase.evaluation.report import read_scored_pairs
     from paraphrase.ranking.scorer import score_pairs
 
-    for chance in score_pairs(read_scored_pairs(file, encoding)):
+    for chance in score_pairs(read_scored_pairs(file, encoding, sheet)):
         print(f"{chance:.4f}")
 
 

@@ -14,7 +14,7 @@ from gaixie.errors import UserError, check_range
 from gaixie.files import COMPRESSED
 from gaixie.segmenting import read_terms
 from gaixie.storage import writer_lock
-from paraphrase.cli.options import LabelColumn, Segmenter, TextColumn
+from paraphrase.cli.options import LabelColumn, Segmenter, Sheet, TextColumn
 from paraphrase.corpus.recipe import Recipe
 from paraphrase.generators.gru.locations import BUNDLED
 from paraphrase.training.settings import Settings, read_config
@@ -36,6 +36,7 @@ def preprocess(
     user_dict: UserDict = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    sheet: Sheet = None,
     encoding: Encoding = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -47,7 +48,7 @@ def preprocess(
     with writer_lock(output):
         replace = overwrite or prepared.KIND.is_untouched(output)  # then it holds no work of the user's
         prepared.KIND.check_writable(output, replace=replace, inputs=[raw, user_dict])
-        recipe = Recipe(raw, encoding, text_column, label_column, segmenter, terms, dict_size, merge)
+        recipe = Recipe(raw, encoding, text_column, label_column, segmenter, terms, dict_size, merge, sheet)
         preprocess.preprocess(recipe).save(output)
     log.info("wrote %s", output)
 
@@ -83,6 +84,7 @@ def train(
     user_dict: UserDict = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    sheet: Sheet = None,
     encoding: Encoding = None,
     idle: Annotated[int | None, Option(*_IDLE_FLAGS, hidden=True)] = None,
     demo_job: Annotated[str, Option("--job", hidden=True)] = "train",
@@ -100,6 +102,7 @@ def train(
         encoding=encoding,
         text_column=text_column,
         label_column=label_column,
+        sheet=sheet,
         segmenter=segmenter,
         terms=user_dict and tuple(read_terms(user_dict, encoding)),
         dict_size=dict_size,

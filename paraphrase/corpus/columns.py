@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from gaixie.errors import UserError
 from gaixie.tables import Table, has_han
+from gaixie.tables.headers import Role
 from paraphrase.corpus.wordings import holds_lists
 
 NO_LABELS = "none"  # as the name of the label column
@@ -22,7 +23,7 @@ NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _QUESTION = re.compile(r"[?？吗嗎么麼呢哪啥谁誰几幾咋怎]|如何|为何|多[少久]|是否|能否|可否|(.) ?[不没] ?\1")
 _MAX_VERDICT_WORDS = 5  # a column with more distinct values is not a judgement of the pair
 _LABEL_LENGTH = 5  # the most characters, on average, in names that look like labels by their shortness
-_DESCRIBING = ("label", "grade", "intent", "category", "answer", "slots", "other")
+_DESCRIBING: tuple[Role, ...] = ("label", "grade", "intent", "category", "answer", "slots", "other")
 
 
 class Columns(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gaixie.errors import UserError
 from gaixie.files import read_lines, suffix, visible_files
-from gaixie.tables import SUFFIXES, Row, SeveralSheets, Table, read_table, texts
+from gaixie.tables import SUFFIXES, Row, Table, read_table, texts
 from paraphrase.corpus import columns
 from paraphrase.corpus.questions import read_questions
 from paraphrase.corpus.recipe import Recipe
@@ -32,10 +32,7 @@ def read_examples(path: Path, recipe: Recipe) -> Iterator[Example]:
     if path.suffix.lower() == ".src":
         return _aligned_lines(path, recipe.encoding)
     text, label = recipe.text_column, recipe.label_column
-    try:
-        table = read_table(path, recipe.encoding, (text, label))
-    except SeveralSheets as error:
-        raise UserError(f"has several sheets ({', '.join(error.titles)}); save one as its own file", path) from None
+    table = read_table(path, recipe.encoding, (text, label), sheet=recipe.sheet)
     if text and label:
         return _intents(table, columns.faq_columns(table, text, label))
     verdict = table.column(label) if label else columns.find_verdict(table)

@@ -21,3 +21,4 @@ class Recipe:
     terms: tuple[str, ...] = ()
     dict_size: int | None = None
     merge: bool = True
+    sheet: str | None = None

@@ -13,10 +13,13 @@ from paraphrase.results import read_paddle_results
 
 
 def evaluate(
-    path: Path, paraphrase: Callable[[list[str]], Sequence[Sequence[str]]], encoding: str | None = None
+    path: Path,
+    paraphrase: Callable[[list[str]], Sequence[Sequence[str]]],
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> dict[str, dict[str, float]]:
     """The scores of `paraphrase`, and of echoing the input, on rows of a source and its human paraphrases."""
-    rows = [row.sentences for row in read_examples(path, Recipe(encoding=encoding)) if row.same]
+    rows = [row.sentences for row in read_examples(path, Recipe(encoding=encoding, sheet=sheet)) if row.same]
     if not rows or min(map(len, rows)) < 2:
         raise UserError("needs a source and at least one paraphrase of it in every row; add them", path)
     sources = [row[0] for row in rows]
@@ -41,9 +44,9 @@ def paddle_bleu(results: Path, references: Path, encoding: str | None = None) ->
     return Bleu([[text] for text in humans])(best)
 
 
-def read_scored_pairs(path: Path, encoding: str | None = None) -> list[tuple[str, str]]:
+def read_scored_pairs(path: Path, encoding: str | None = None, sheet: str | None = None) -> list[tuple[str, str]]:
     """The two sentences of each row, whatever label stands beside them."""
-    rows = [row.sentences for row in read_examples(path, Recipe(encoding=encoding))]
+    rows = [row.sentences for row in read_examples(path, Recipe(encoding=encoding, sheet=sheet))]
     for number, row in enumerate(rows, 1):
         if len(row) != 2 or any(map(is_too_long, row)):
             raise UserError(f"needs two sentences of up to {MAX_CHARACTERS} characters in its pair {number}", path)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from paraphrase.language import grammar
 from paraphrase.language.normal_forms import core, key, simplified
@@ -26,7 +27,8 @@ class Judge:
         from paraphrase.ranking.scorer import score_pairs
         from paraphrase.transformer import runtime
 
-        return cls(score_pairs, runtime.bundled().thresholds["same"])
+        least = runtime.bundled().thresholds["same"]
+        return cls(partial(score_pairs, least=least), least)
 
     def agreements(self, pairs: Sequence[Pair]) -> dict[Pair, float]:
         """The pairs that mean the same, each with the lower of its two probabilities."""

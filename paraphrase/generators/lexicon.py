@@ -11,21 +11,20 @@ from paraphrase.generators.synonyms import Synonyms
 from paraphrase.language.sentence import Sentence
 
 LEXICON = bundled_data(str(Path(__file__).parent), "lexicon")
-_SUBSTITUTES = 3  # for each word; later ones fit fewer places
 
 
 def swaps(sentence: Sentence, frames: Sequence[str] = ()) -> list[str]:
     """Each word's first substitute, then each word's second, and so on.
 
-    `frames` are other wordings of the sentence. They take turns with it, so that results differ in form as well.
+    `frames` are other wordings of the sentence. Each substitute goes into one of them too, for a change of form.
     """
-    segmenter, texts, rewrites = Segmenter(), [sentence.text, *frames], []
+    segmenter, rewrites = Segmenter(), []
     members = _bundled().members(sentence.text, segmenter, sentence.protected) if sentence.is_mandarin() else []
-    by_word = [[(span, other) for other in others[:_SUBSTITUTES]] for span, others in members]
+    by_word = [[(span, other) for other in others] for span, others in members]
     for turn, ((start, end), other) in enumerate(filter(None, chain(*zip_longest(*by_word)))):
-        word, frame = sentence.text[start:end], texts[turn % len(texts)]
-        in_place = sentence.text[:start] + other + sentence.text[end:]
-        rewrites.append(frame.replace(word, other) if frame.count(word) == 1 else in_place)
+        rewrites.append(sentence.text[:start] + other + sentence.text[end:])
+        if frames and (frame := frames[turn % len(frames)]).count(word := sentence.text[start:end]) == 1:
+            rewrites.append(frame.replace(word, other))
     return rewrites
 
 

@@ -66,7 +66,7 @@ class Rewriter:
         first = self._transformer.read(prefix, np.ones((size, size), bool))
         styles = [ids[_STYLES[sample % len(_STYLES)]] for sample in range(count)]
         branches = [_Branch((one,), styles.count(one), tuple(range(size)), 0.0) for one in dict.fromkeys(styles)]
-        cache, finished = first.cache, []
+        cache, finished = first.cache, list[_Branch]()
         for position in range(size, size + len(source) * 3 // 2 + 8):
             new, cached = len(branches), cache[0].shape[1]
             visible = np.eye(new, cached + new, cached, bool)

@@ -39,7 +39,7 @@ class Transformer:
         settings = json.loads((folder / SETTINGS).read_bytes())
         self.vocabulary = Vocabulary(settings["tokens"].split(" "))
         self.thresholds: dict[str, float] = settings["thresholds"]
-        self.calibration: list[float] = settings["calibration"]  # the slope and intercept for the scorer's log-odds
+        self.calibration: list[float] = settings["calibration"]  # weights for its log-odds and the screen's, and a bias
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # shapes differ in every call

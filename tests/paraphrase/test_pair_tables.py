@@ -111,6 +111,13 @@ def test_a_workbook_gives_the_same_pairs(read, tmp_path):
         read(workbook(tmp_path / "book.xlsx", rows, rows), "pairs.xlsx")
 
 
+def test_a_sheet_is_chosen_by_flag(paraphrase, tmp_path):
+    workbook(tmp_path / "book.xlsx", [["怎么开发票", "发票怎么开"]], PAIRS)
+    paraphrase("preprocess", "-i", tmp_path / "book.xlsx", "--sheet", "Sheet2")
+    words = (tmp_path / "pre-book/src.dict").read_text("utf-8").split()
+    assert "会员" in words and "发票" not in words
+
+
 def test_a_label_column_is_known_even_if_the_first_thousands_of_rows_agree(read):
     assert read(table([ROWS[2]] * 3000 + [ROWS[0]])) == PAIRS[:1]
 

@@ -23,7 +23,10 @@ from train import Trainer
 from paraphrase.transformer.runtime import GRAPH, SETTINGS, WEIGHTS
 
 _FILE_BYTES = 33_000_000
-_UNFITTED = {"thresholds": {"result": 0.8, "only_result": 0.6, "same": 0.5}, "calibration": [1.0, 0.0]}
+_UNFITTED = {
+    "thresholds": {"result": 0.8, "only_result": 0.6, "same": 0.5, "screen": 0.0},
+    "calibration": [0.5, 0.5, 0.0],
+}
 
 
 class Graph:

@@ -9,6 +9,7 @@ data/instructions/labels.md tells a model how to answer. A list does not name it
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -18,36 +19,49 @@ from gaixie.console import application, run
 from gaixie.cores import CORES
 from paraphrase.generators import lexicon
 from paraphrase.generators.rewriter import Rewriter
-from paraphrase.language.normal_forms import core
+from paraphrase.language.normal_forms import content_characters, core
 from paraphrase.language.retrieval import Index
 from paraphrase.language.sentence import Sentence
+from paraphrase.ranking import screen
 from paraphrase.ranking.facts import Facts
 from paraphrase.transformer import runtime
 
-_SAMPLES = 8
-_QUOTAS = (5, 3, 2, 1)  # candidates from the rewriter, the lexicon, a look-alike group and the source's own
+_QUOTAS = (5, 4, 3, 1)  # candidates from the rewriter, the lexicon, a look-alike group and the source's own
 
 app = application(__doc__)
 
 
 @app.command()
-def propose(lists: list[Path], sources: int = 200, seed: int = 0, held_out: bool = False) -> None:
-    """Write lists of candidates for sentences of the corpus, and for others that the rewriter never saw."""
+def propose(
+    lists: list[Path],
+    sources: int = 200,
+    seed: int = 0,
+    held_out: bool = False,
+    samples: int = 8,
+    least: float | None = None,
+) -> None:
+    """Write lists of candidates for sentences of the corpus, and for others that the rewriter never saw.
+
+    With --least, it lists only those that matter most: with a new word, and such log-odds from the screen.
+    """
     generator, groups, rewriter = random.Random(seed), read_lines("corpus"), Rewriter(runtime.bundled())
     owners = [group for group in groups for _ in group]
     index = Index([wording for group in groups for wording in group])
     unseen = [line[:1] for line in read_lines("judgements")] + read_lines("sample")
-    pools = [read_lines("corpus", held_out=True)] if held_out else [groups, unseen]
+    pools = [read_lines("corpus", held_out=True)] if held_out else [groups, unseen, unseen]
 
     def candidates(group: tuple[str, ...], text: str) -> list[str]:
         sentence, shuffler = Sentence(text), random.Random(text)
         near = [owners[at] for at, _ in index.nearest([text], 12, 0.4)[0] if owners[at] is not group]
-        samples = [sample.text for sample in rewriter.sample(sentence, _SAMPLES)]
+        sampled = [sample.text for sample in rewriter.sample(sentence, samples)] if samples else []
         facts, chosen = Facts(sentence), dict[str, str]()
         for quota, some in zip(
-            _QUOTAS, (samples, lexicon.swaps(sentence), near[0] if near else (), group), strict=True
+            _QUOTAS, (sampled, lexicon.swaps(sentence), near[0] if near else (), group), strict=True
         ):
             passing = [one for one in some if not facts.refusal(one)]
+            if least is not None:
+                new = [one for one in passing if content_characters(one) - content_characters(text)]
+                passing = list(compress(new, screen.bundled().logits([(text, one) for one in new]) >= least))
             chosen |= {core(one): one for one in shuffler.sample(passing, min(quota, len(passing)))}
         return shuffler.sample(list(chosen.values()), len(chosen))
 

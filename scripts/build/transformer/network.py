@@ -118,7 +118,7 @@ def pretrained() -> Network:
     names |= {"transform": "cls.predictions.transform.dense", "output_norm": "cls.predictions.transform.LayerNorm"}
     parts = {"merge": "attention.output.dense", "widen": "intermediate.dense", "narrow": "output.dense"}
     parts |= {"first_norm": "attention.output.LayerNorm", "second_norm": "output.LayerNorm"}
-    weights = {}
+    weights: dict[str, Tensor] = {}
     for kind in ("weight", "bias"):
         weights |= {f"{ours}.{kind}": bert[f"{theirs}.{kind}"] for ours, theirs in names.items()}
         for index in range(LAYERS):

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
-import examples
+import batching
 import numpy as np
 import torch
 from corpus import Line, fed_back, labelled_pairs, read_lines, with_other_literals
@@ -89,23 +89,23 @@ def validate(network: Network) -> str:
     groups = read_lines("corpus", held_out=True)[::8][:64]
     pairs = labelled_pairs(read_lines("labels", held_out=True))[::5][:300]
     tasks = {
-        "rewriting": [examples.rewriting_example(group, vocabulary, generator) for group in groups],
-        "scoring": [examples.scoring_example(pair, vocabulary) for pair in pairs],
+        "rewriting": [batching.rewriting_example(group, vocabulary, generator) for group in groups],
+        "scoring": [batching.scoring_example(pair, vocabulary) for pair in pairs],
     }
-    losses = {task: [network.loss(b) for b in examples.batches(some, 8, vocabulary)] for task, some in tasks.items()}
+    losses = {task: [network.loss(b) for b in batching.batches(some, 8, vocabulary)] for task, some in tasks.items()}
     return _means(losses)
 
 
 def train(trainer: Trainer, minutes: float, scoring: float, rates: tuple[float, float], workers: int) -> None:
     """`scoring` is the share of batches that train the scorer. The learning rate runs from one rate to the other."""
     vocabulary, generator = trainer.network.vocabulary, random.Random(trainer.steps)
-    groups = examples.least_used(_training_groups, trainer.uses, generator)
-    pairs = examples.least_used(_training_pairs, trainer.uses, generator)
-    rewrites = (examples.rewriting_example(group, vocabulary, generator) for group in groups)
+    groups = batching.least_used(_training_groups, trainer.uses, generator)
+    pairs = batching.least_used(_training_pairs, trainer.uses, generator)
+    rewrites = (batching.rewriting_example(group, vocabulary, generator) for group in groups)
     feeds = {
-        "rewriting": examples.batches(rewrites, _REWRITING_ROWS, vocabulary),
-        "scoring": examples.batches(
-            (examples.scoring_example(p, vocabulary) for p in pairs), _SCORING_ROWS, vocabulary
+        "rewriting": batching.batches(rewrites, _REWRITING_ROWS, vocabulary),
+        "scoring": batching.batches(
+            (batching.scoring_example(p, vocabulary) for p in pairs), _SCORING_ROWS, vocabulary
         ),
     }
     started, stopped, feeding, losses = time.monotonic(), threading.Event(), threading.Lock(), defaultdict(list)
@@ -133,7 +133,7 @@ def train(trainer: Trainer, minutes: float, scoring: float, rates: tuple[float, 
 
 
 def _training_groups() -> list[Line]:
-    return read_lines("corpus") + fed_back(read_lines("labels"))
+    return read_lines("corpus") + fed_back(read_lines("labels"))[::5]  # more would crowd out the varied groups
 
 
 def _training_pairs() -> list[Line]:

@@ -105,7 +105,7 @@ def _tensors(rows: list[list[Example]], end: int) -> Batch:
         for stop in range(1, len(target.ids) + 1)
     ]
     coverage = torch.tensor([(step, *entry) for step, entries in enumerate(steps) for entry in entries])
-    return Batch(*columns, visible, coverage, torch.tensor([label for label in labels if label is not None]))
+    return Batch._make([*columns, visible, coverage, torch.tensor([label for label in labels if label is not None])])
 
 
 def _digest(line: Line) -> int:
