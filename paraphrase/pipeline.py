@@ -72,13 +72,14 @@ class Pipeline:
         return sentence if sentence.text else None
 
     def _answer(self, sentences: list[Sentence], options: Options) -> list[list[Candidate]]:
-        from_gru = self.gru.rewrites(sentences, options.width, strict=options.guards == "strict")
         if not options.uses_transformer or not sentences:
+            from_gru = self.gru.rewrites(sentences, options.width, strict=options.guards == "strict")
             return [self._quickly(*one, options) for one in zip(sentences, from_gru, strict=True)]
         with ThreadPoolExecutor(CORES) as workers:
-            loading = workers.submit(Scorer.bundled)
-            wordings = phrasebook.bundled().wordings([sentence.text for sentence in sentences])
-            loading.result()
+            loading = workers.submit(Scorer.bundled), workers.submit(phrasebook.bundled)  # slow the first time
+            from_gru = self.gru.rewrites(sentences, options.width, strict=True)
+            loading[0].result()
+            wordings = loading[1].result().wordings([sentence.text for sentence in sentences])
             return list(workers.map(self._thoroughly, sentences, from_gru, wordings, [options] * len(sentences)))
 
     def _quickly(self, sentence: Sentence, from_gru: Iterator[Paraphrase], options: Options) -> list[Candidate]:
