@@ -20,6 +20,7 @@ from paraphrase.faq.conflicts import find_conflicts
 from paraphrase.faq.document import LOG, Addition
 from paraphrase.faq.expansion import Expansion
 from paraphrase.faq.meaning import Judge
+from paraphrase.ranking.scorer import score_pairs
 
 CORPUS = Path(__file__).parents[1] / "data/corpus"
 HELD_OUT = [CORPUS / f"{name}.tsv" for name in ("pets", "libraries", "freight")]  # no weights were trained on them
@@ -40,13 +41,13 @@ def save(path: Path, rows: Iterable[Sequence[object]]) -> Path:
     return path
 
 
-def judges(thresholds: list[float] | None) -> list[Judge]:
+def judges(thresholds: list[float] | None, stored: str = "same") -> list[Judge]:
     """A judge for each threshold. They score no pair twice."""
-    bundled, chances = Judge.bundled(), dict[tuple[str, str], float]()
+    bundled, chances = Judge.bundled(stored), dict[tuple[str, str], float]()
 
     def score(pairs: Sequence[tuple[str, str]]) -> list[float]:
         new = [pair for pair in pairs if pair not in chances]
-        chances.update(zip(new, bundled.score(new), strict=True))
+        chances.update(zip(new, score_pairs(new, min(thresholds or [bundled.least])), strict=True))
         return [chances[pair] for pair in pairs]
 
     return [Judge(score, least) for least in thresholds or [bundled.least]]
@@ -64,7 +65,7 @@ def conflicts(
     groups = groups[dev::2]
     planted = {(first, rng.choice(others)) for first, *others in groups[:PLANTED]}
     texts = [*(group[0] for group in groups), *sorted(second for _, second in planted)]
-    for judge in judges(least):
+    for judge in judges(least, "conflict"):
         findings = find_conflicts([Question(text, str(number)) for number, text in enumerate(texts)], judge)
         reported = {(match.first.text, match.second.text) for match in findings.conflicts}
         false = reported - planted

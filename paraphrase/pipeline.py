@@ -56,9 +56,9 @@ class Pipeline:
         """The candidates for `n` results."""
         frames = [text for text, _ in islice(from_gru, _GRU_CANDIDATES)]
         sources: dict[Origin, list[str]] = {
+            "phrasebook": [sentence.with_ending(text) for text in wordings],  # first, so that none is lost as a repeat
             "substitution": self.gru.substituted(sentence),
             "gru": frames,
-            "phrasebook": [sentence.with_ending(text) for text in wordings],
             "rewriter": Rewriter(runtime.bundled()).rewrites(sentence, n),
             "lexicon": lexicon.swaps(sentence, frames),
         }

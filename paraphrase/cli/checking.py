@@ -49,7 +49,7 @@ def check(
             tests = open_faq(test, encoding=encoding)
         unexpanded = [question for question in before if not question.is_added]
         comparison = compare(labelled(unexpanded), labelled(faq.questions), labelled(tests.questions))
-    findings = find_conflicts(faq.questions, None if fast else Judge.bundled())
+    findings = find_conflicts(faq.questions, None if fast else Judge.bundled("conflict"))
     if as_json:
         print(json.dumps(_as_json(findings, comparison), ensure_ascii=False))
     else:

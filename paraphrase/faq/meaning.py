@@ -23,11 +23,12 @@ class Judge:
     spent: int = 0  # pairs scored so far
 
     @classmethod
-    def bundled(cls) -> "Judge":
+    def bundled(cls, threshold: str = "same") -> "Judge":
+        """With a stored threshold: `same`, or the lower `conflict`, whose findings a person reads."""
         from paraphrase.ranking.scorer import score_pairs
         from paraphrase.transformer import runtime
 
-        least = runtime.bundled().thresholds["same"]
+        least = runtime.bundled().thresholds[threshold]
         return cls(partial(score_pairs, least=least), least)
 
     def agreements(self, pairs: Sequence[Pair]) -> dict[Pair, float]:

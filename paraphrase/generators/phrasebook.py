@@ -14,11 +14,16 @@ _LEAST_COSINE = 0.55  # below it, a group seldom means the same
 class Phrasebook:
     def __init__(self, groups: Sequence[Sequence[str]]) -> None:
         self._groups = [group for group in groups for _ in group]  # for each wording, its group
-        self._index = Index([wording for group in groups for wording in group])
+        self._wordings = [wording for group in groups for wording in group]
+        self._index = Index(self._wordings)
 
-    def wordings(self, texts: Sequence[str]) -> list[Sequence[str]]:
-        """For each text the nearest group, which may not mean the same, or nothing."""
-        return [self._groups[near[0][0]] if near else () for near in self._index.nearest(texts, 1, _LEAST_COSINE)]
+    def wordings(self, texts: Sequence[str]) -> list[list[str]]:
+        """For each text the nearest wording, which may not mean the same, and then the rest of its group; or nothing."""
+        found = self._index.nearest(texts, 1, _LEAST_COSINE)
+        return [
+            list(dict.fromkeys(one for at, _ in near for one in (self._wordings[at], *self._groups[at])))
+            for near in found
+        ]
 
 
 @cache

@@ -13,6 +13,8 @@ from paraphrase.language.sentence import Sentence
 from paraphrase.language.spans import markup_spans
 from paraphrase.language.words import entry, listed, pattern
 
+COPY = "it is a copy"
+
 _FOREIGN_RUN = re.compile(rf"[^\W{HAN}_]+")
 _NUMERAL = re.compile(f"[{grammar.NUMERALS}]")
 _ARTICLE = re.compile(r"一(?![百千万亿十半])")  # the 一 of 一个 and 一件 comes and goes as an article does
@@ -45,7 +47,7 @@ class Facts:
 
     def refusal(self, rewrite: str) -> str | None:
         if core(rewrite) == self._core:
-            return "it is a copy"
+            return COPY
         return self._changed_literal(rewrite) or self._changed_meaning(rewrite) or self._disfluency(rewrite)
 
     def _changed_literal(self, rewrite: str) -> str | None:

@@ -12,6 +12,7 @@ from gaixie.cores import CORES
 from gaixie.progress import progress
 from paraphrase.language.normal_forms import simplified
 from paraphrase.ranking import screen
+from paraphrase.ranking.facts import COPY
 from paraphrase.ranking.screen import Screen
 from paraphrase.ranking.selection import IDLE, SURPLUS, Coverage
 from paraphrase.results import Candidate
@@ -48,6 +49,7 @@ class Scorer:
         thresholds, coverage, chances = self._transformer.thresholds, Coverage(source), dict[str, float]()
         texts = [one.text for one in candidates if not one.refusal]
         screened = dict(zip(texts, self._screen.logits([(source, text) for text in texts]).tolist(), strict=True))
+        screened |= {text: screened[text] + thresholds["vouching"] for text in self._vouched(source, candidates)}
         hopeful = [text for text in texts if screened[text] >= thresholds["screen"]]
         while sum(chance >= thresholds["result"] for chance in chances.values()) <= n:
             gains = {text: gain for text in hopeful if text not in chances and (gain := coverage.gain(text))}
@@ -86,6 +88,18 @@ class Scorer:
             verdicts = self._transformer.read(joined, owners[:, None] == owners).verdicts
             logits.append(np.bincount(owners, verdicts) / np.bincount(owners))
         return np.concatenate(logits)
+
+    def _vouched(self, source: str, candidates: list[Candidate]) -> list[str]:
+        """The phrasebook's other wordings, if its nearest one means the same as the source.
+
+        They are then nearly always right, though too far from the source for the scorer to be sure by itself.
+        """
+        group = [one for one in candidates if one.origin == "phrasebook"]
+        if not group or group[0].refusal not in (None, COPY):
+            return []
+        least = self._transformer.thresholds["result"]
+        is_same = group[0].refusal == COPY or self.probabilities([(source, group[0].text)], least)[0] >= least
+        return [one.text for one in group[1:] if is_same and not one.refusal]
 
     def _blended(self, pairs: Sequence[tuple[str, str]], screened: np.ndarray) -> np.ndarray:
         own_weight, screen_weight, intercept = self._transformer.calibration

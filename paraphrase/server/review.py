@@ -142,7 +142,7 @@ def routes(service: Service) -> APIRouter:
             for one in review.chosen
             for source in [questions[one.number]]
         ]
-        findings = find_conflicts([*questions, *added], None if fast else service.judge())
+        findings = find_conflicts([*questions, *added], None if fast else service.judge("conflict"))
         kinds = {"conflicts": findings.conflicts, "duplicates": findings.duplicates}
         pairs = {kind: [[a._asdict(), b._asdict()] for a, b, _ in matches] for kind, matches in kinds.items()}
         return {**pairs, "unscored": findings.unscored}

@@ -28,7 +28,7 @@ class Service:
         synonyms: Sequence[Group] = (),
         *,
         fast: bool = False,
-        load_judge: Callable[[], Judge] = Judge.bundled,
+        load_judge: Callable[[str], Judge] = Judge.bundled,
     ) -> None:
         self._segmenter, self._keep, self._groups = paraphraser.model.segmenter, keep, synonyms
         self._load_judge = load_judge
@@ -49,9 +49,9 @@ class Service:
             options = replace(options, synonyms=Synonyms([*self._groups, *settings.synonyms]))
         return options
 
-    def judge(self) -> Judge:
+    def judge(self, threshold: str = "same") -> Judge:
         """For use in a request's worker thread, which it ends if the client has hung up."""
-        judge = self._load_judge()
+        judge = self._load_judge(threshold)
 
         def score(pairs: Sequence[Pair]) -> list[float]:
             anyio.from_thread.check_cancelled()

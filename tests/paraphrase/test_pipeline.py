@@ -79,8 +79,17 @@ def test_results_are_distinct_and_come_best_first_with_the_scorers_log_probabili
     results = results_of(explained[0])
     assert len({core(one.text) for one in results}) == len(results) > 3
     assert [one.score for one in results] == sorted((one.score for one in results), reverse=True)
-    chances = paraphraser.score([(QUESTIONS[0], one.text) for one in results])
-    assert [one.score for one in results] == pytest.approx(list(map(math.log, chances)), abs=0.05)
+    scored = [one for one in results_of(explained[4]) if one.origin != "phrasebook"]  # which gains from its group
+    chances = paraphraser.score([(QUESTIONS[4], one.text) for one in scored])
+    assert scored and [one.score for one in scored] == pytest.approx(list(map(math.log, chances)), abs=0.05)
+
+
+def test_a_group_of_the_phrasebook_is_given_only_for_its_own_meaning(paraphraser):
+    known, other = (
+        [one.text for one in results_of(some) if one.origin == "phrasebook"]
+        for some in paraphraser.explain(["怎么取消订单", "怎么恢复已取消的订单"], 10)
+    )
+    assert len(known) >= 4 and set(known).isdisjoint(other)
 
 
 def test_every_source_takes_part(explained):

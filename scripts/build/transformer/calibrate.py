@@ -21,7 +21,13 @@ from paraphrase.transformer import runtime
 _SCREENED_OUT = 0.01  # the share of results that the screen may cost
 
 
-def calibrate(precision: float = 0.9, only_result: float = 0.65, same: float = 0.5) -> None:
+def calibrate(
+    precision: float = 0.935,
+    only_result: float = 0.65,
+    same: float = 0.5,
+    conflict: float = 0.18,
+    vouching: float = 4.0,
+) -> None:
     """The threshold for results is the lowest above which `precision` of the candidates with a new word are right."""
     labelled = labelled_pairs(read_lines("labels", held_out=True))
     pairs, right = [(source, text) for source, text, _ in labelled], np.array([mark == "+" for *_, mark in labelled])
@@ -36,7 +42,13 @@ def calibrate(precision: float = 0.9, only_result: float = 0.65, same: float = 0
     order = new[np.argsort(-chances[new])]
     precisions = right[order].cumsum() / np.arange(1, len(order) + 1)
     result = float(chances[order[np.flatnonzero(precisions >= precision).max()]])
-    thresholds = {"result": result, "only_result": min(only_result, result), "same": same}
+    thresholds = {
+        "result": result,
+        "only_result": min(only_result, result),
+        "same": same,
+        "conflict": conflict,
+        "vouching": vouching,
+    }
     thresholds["screen"] = float(np.quantile(logits[chances >= result, 1], _SCREENED_OUT))
 
     path = runtime.WEIGHTS / runtime.SETTINGS

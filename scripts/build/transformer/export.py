@@ -24,7 +24,7 @@ from paraphrase.transformer.runtime import GRAPH, SETTINGS, WEIGHTS
 
 _FILE_BYTES = 33_000_000
 _UNFITTED = {
-    "thresholds": {"result": 0.8, "only_result": 0.6, "same": 0.5, "screen": 0.0},
+    "thresholds": {"result": 0.8, "only_result": 0.6, "same": 0.5, "conflict": 0.2, "screen": 0.0, "vouching": 0.0},
     "calibration": [0.5, 0.5, 0.0],
 }
 

@@ -80,7 +80,7 @@ def model():
 @pytest.fixture
 def app(model):
     judge = Judge(lambda pairs: [float(set(pair) == SAME) for pair in pairs], 0.5)
-    return create_app(Service(model, ["会员"], ["包裹,快递"], load_judge=lambda: judge), ["FAQ.test"])
+    return create_app(Service(model, ["会员"], ["包裹,快递"], load_judge=lambda threshold: judge), ["FAQ.test"])
 
 
 @pytest.fixture
