@@ -22,7 +22,7 @@ _SCREENED_OUT = 0.01  # the share of results that the screen may cost
 
 
 def calibrate(
-    precision: float = 0.935,
+    precision: float = 0.95,
     only_result: float = 0.65,
     same: float = 0.5,
     conflict: float = 0.18,
