@@ -44,7 +44,7 @@ class Paraphraser:
         """For each text up to `n` paraphrases, best first: fewer, or none, where no more can be trusted.
 
         Each of the `keep` terms that a text holds stands unchanged in its paraphrases. `synonyms` is a file or a list
-        of groups. With `fast`, only the GRU rewrites: hundreds of times sooner, but with few new words. Loose guards
+        of groups. With `fast`, only the GRU rewrites: far sooner, but with few new words. Loose guards
         give more and freer results of the GRU, many of them wrong, for a person to choose from.
         """
         answers = self.explain(texts, n, keep=keep, beam_size=beam_size, guards=guards, fast=fast, synonyms=synonyms)

@@ -42,10 +42,10 @@ def test_the_readme_runs(tmp_path):
     functions = [f'{name}() {{ "$GAIXIE_PYTHON" -m {name} "$@"; }}' for name in ("paraphrase", "embedding")]
     options = {"cwd": checkout, "env": os.environ | {"GAIXIE_PYTHON": sys.executable}, "encoding": "utf-8"}
     shell = subprocess.check_output(["bash", "-ec", "\n".join(functions + commands)], **options)
-    assert "如何修改收货地址" in shell
+    assert re.search(r"\n怎么修改收货地址\n( +-?\d\.\d\d  .*地址.*\n){3}", shell)
     assert "猫爪杯" in shell
     assert len((checkout / "faq-expanded.csv").read_text("utf-8").splitlines()) > 3
-    assert "如何申请退款" in subprocess.check_output([sys.executable, "-c", "\n".join(blocks("python"))], **options)
+    assert "怎么办理退款" in subprocess.check_output([sys.executable, "-c", "\n".join(blocks("python"))], **options)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

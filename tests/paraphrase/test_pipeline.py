@@ -87,7 +87,7 @@ def test_results_are_distinct_and_come_best_first_with_the_scorers_log_probabili
 def test_a_group_of_the_phrasebook_is_given_only_for_its_own_meaning(paraphraser):
     known, other = (
         [one.text for one in results_of(some) if one.origin == "phrasebook"]
-        for some in paraphraser.explain(["怎么取消订单", "怎么恢复已取消的订单"], 10)
+        for some in paraphraser.explain(["如何取消订单", "怎么恢复已取消的订单"], 10)
     )
     assert len(known) >= 4 and set(known).isdisjoint(other)
 
