@@ -18,7 +18,7 @@ class Phrasebook:
         self._index = Index(self._wordings)
 
     def wordings(self, texts: Sequence[str]) -> list[list[str]]:
-        """For each text the nearest wording, which may not mean the same, and then the rest of its group; or nothing."""
+        """For each text the nearest wording, which may not mean the same, then the rest of its group; or nothing."""
         found = self._index.nearest(texts, 1, _LEAST_COSINE)
         return [
             list(dict.fromkeys(one for at, _ in near for one in (self._wordings[at], *self._groups[at])))
