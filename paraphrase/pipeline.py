@@ -84,14 +84,14 @@ class Pipeline:
 
     def _quickly(self, sentence: Sentence, from_gru: Iterator[Paraphrase], options: Options) -> list[Candidate]:
         """The GRU's rewrites in its critic's order, after the user's own."""
-        trusted = self._trusted(sentence, options)
+        trusted, facts = self._trusted(sentence, options), Facts(sentence)
         # The critic refuses any substitute that it has not seen, so these have their facts checked and no more.
         taught = [Candidate(text, "substitution", 0.0) for text in self.gru.substituted(sentence)]
-        taught = list(_checked(sentence, taught, trusted))
+        taught = list(_checked(facts, taught, trusted))
         trusted += [one for one in taught if not one.refusal]
         found = [one for one in taught if one.refusal]
         pool = (Candidate(text, "gru", score) for text, score in from_gru)
-        for candidate in _checked(sentence, pool, trusted, strict=options.guards == "strict"):
+        for candidate in _checked(facts, pool, trusted, strict=options.guards == "strict"):
             found.append(candidate)
             if sum(not one.refusal for one in found) == options.n:
                 break
@@ -101,7 +101,7 @@ class Pipeline:
         self, sentence: Sentence, from_gru: Iterator[Paraphrase], wordings: Sequence[str], options: Options
     ) -> list[Candidate]:
         trusted, pool = self._trusted(sentence, options), self._pool(sentence, from_gru, wordings, options.n)
-        found = Scorer.bundled().sift(sentence.text, list(_checked(sentence, pool, trusted)), options.n)
+        found = Scorer.bundled().sift(sentence.text, list(_checked(Facts(sentence), pool, trusted)), options.n)
         return _finished(sentence, choose(sentence.text, trusted, found, options.n))
 
     def _trusted(self, sentence: Sentence, options: Options) -> list[Candidate]:
@@ -115,10 +115,10 @@ class Pipeline:
 
 
 def _checked(
-    sentence: Sentence, pool: Iterable[Candidate], known: list[Candidate], *, strict: bool = True
+    facts: Facts, pool: Iterable[Candidate], known: list[Candidate], *, strict: bool = True
 ) -> Iterator[Candidate]:
     """Each distinct candidate, refused if it changes a fact. Loose guards rely on the GRU's constraints alone."""
-    facts, seen = Facts(sentence), {core(one.text) for one in known}
+    seen = {core(one.text) for one in known}
     for candidate in pool:
         if (identity := core(candidate.text)) not in seen:
             seen.add(identity)

@@ -19,11 +19,6 @@ _STYLES = [
 ]
 
 
-class Sample(NamedTuple):
-    text: str
-    likelihood: float  # the mean log-probability of its tokens
-
-
 class _Branch(NamedTuple):
     """A beginning that several samples share, and which is therefore computed once."""
 
@@ -39,9 +34,9 @@ class Rewriter:
 
     def rewrites(self, sentence: Sentence, n: int) -> list[str]:
         """Enough candidates for `n` results, likeliest first."""
-        return [sentence.with_ending(text) for text, _ in self.sample(sentence, 2 * n + 4)]
+        return [sentence.with_ending(text) for text in self.sample(sentence, 2 * n + 4)]
 
-    def sample(self, sentence: Sentence, count: int) -> list[Sample]:
+    def sample(self, sentence: Sentence, count: int) -> list[str]:
         """Up to `count` distinct rewrites, likeliest first. Each has every placeholder as often as the source does."""
         tokenizer = Tokenizer(self._vocabulary)
         source = tokenizer.cut(sentence.text, sentence.protected)
@@ -53,11 +48,9 @@ class Rewriter:
         ):
             return []
         generator = np.random.default_rng(zlib.crc32(" ".join(source).encode()))
-        likelihoods: dict[str, float] = {}
-        for branch in sorted(self._grow(source, count, generator), key=lambda one: -one.total / len(one.ids)):
-            text = tokenizer.spell(self._vocabulary.tokens[token] for token in branch.ids[1:-1])
-            likelihoods.setdefault(text, branch.total / (len(branch.ids) - 1))
-        return [Sample(*item) for item in likelihoods.items()]
+        branches = sorted(self._grow(source, count, generator), key=lambda one: -one.total / len(one.ids))
+        texts = (tokenizer.spell(self._vocabulary.tokens[token] for token in one.ids[1:-1]) for one in branches)
+        return list(dict.fromkeys(texts))
 
     def _grow(self, source: list[str], count: int, generator: np.random.Generator) -> list[_Branch]:
         """The finished branches of a tree of samples, all of whose tokens share one cache."""

@@ -53,7 +53,7 @@ def propose(
     def candidates(group: tuple[str, ...], text: str) -> list[str]:
         sentence, shuffler = Sentence(text), random.Random(text)
         near = [owners[at] for at, _ in index.nearest([text], 12, 0.4)[0] if owners[at] is not group]
-        sampled = [sample.text for sample in rewriter.sample(sentence, samples)] if samples else []
+        sampled = rewriter.sample(sentence, samples) if samples else []
         facts, chosen = Facts(sentence), dict[str, str]()
         for quota, some in zip(
             _QUOTAS, (sampled, lexicon.swaps(sentence), near[0] if near else (), group), strict=True
