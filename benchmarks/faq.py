@@ -23,7 +23,7 @@ from paraphrase.faq.meaning import Judge
 from paraphrase.ranking.scorer import score_pairs
 
 CORPUS = Path(__file__).parents[1] / "data/corpus"
-HELD_OUT = [CORPUS / f"{name}.tsv" for name in ("pets", "libraries", "freight")]  # no weights were trained on them
+HELD_OUT = sorted(CORPUS.glob("held-out/*.tsv"))  # no weights were trained on them
 PLANTED = 50
 
 Data = Annotated[Path, Argument(help="The folder that holds intents/ and lcqmc/.")]

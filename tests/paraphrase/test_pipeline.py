@@ -15,7 +15,7 @@ from paraphrase.language.sentence import Sentence
 from paraphrase.language.spans import Terms
 from paraphrase.transformer import runtime
 
-HELD_OUT = Path(__file__).parents[2] / "data/labels/held-out-a.tsv"
+HELD_OUT = Path(__file__).parents[2] / "data/labels/held-out/trades-a.tsv"
 QUESTIONS = ["怎么修改收货地址", "退款多久能到账", "家里没网了", "转人工", "狗粮开封后能放多久", "图书逾期要交多少罚款"]
 
 # A sentence, what each of its results must hold, and what none may.

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 DATA = Path(__file__).parents[3] / "data"
-HELD_OUT = ("pets", "libraries", "freight", "held-out")  # files that are only validated on
+HELD_OUT = "held-out"  # a folder's subfolder, whose files are only validated on
 _LITERAL = re.compile("[0-9A-Za-z]+")
 
 Line = tuple[str, ...]
 
 
 def read_lines(folder: str, *, held_out: bool = False) -> list[Line]:
-    files = [file for file in sorted((DATA / folder).glob("*.tsv")) if file.stem.startswith(HELD_OUT) == held_out]
+    files = sorted((DATA / folder / (HELD_OUT if held_out else "")).glob("*.tsv"))
     lines = (line.strip().split("\t") for file in files for line in file.read_text("utf-8", "ignore").splitlines())
     return [tuple(filter(None, fields)) for fields in lines if len(fields) > 1]
 
