@@ -61,14 +61,14 @@ def loss(critic: Critic, batch: Batch, random: np.random.Generator) -> paddle.Te
     return nn.functional.binary_cross_entropy_with_logits(logits, paddle.to_tensor(batch.chances))
 
 
-def train(critic: Critic, parts: list[Batch], passes: int, random: np.random.Generator) -> None:
+def train(critic: Critic, parts: list[Batch], passes: int, random: np.random.Generator, rate: float = RATE) -> None:
     weights = critic.network.parameters()
     optimizer = paddle.optimizer.AdamW(0.0, beta2=0.99, epsilon=1e-6, parameters=weights, weight_decay=WEIGHT_DECAY)
     order = np.concatenate([random.permutation(len(parts)) for _ in range(passes)])
     with progress("training", len(order)) as show:
         for step, at in enumerate(order):
             loss(critic, parts[at], random).backward()
-            optimizer.set_lr(RATE * min((step + 1) / WARM_UP, 1 - step / len(order)))
+            optimizer.set_lr(rate * min((step + 1) / WARM_UP, 1 - step / len(order)))
             optimizer.step()
             optimizer.clear_grad(set_to_zero=False)
             show(step)

@@ -1,6 +1,7 @@
-"""Sentences with their rewrites, as the three steps of building the critic hand them on."""
+"""Sentences with their rewrites, as the steps of building the critic hand them on."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -10,8 +11,11 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from gaixie.files import read_lines, visible_files
+from gaixie.segmenting import Segmenter
+from paraphrase.generators.gru.source import Source
+from paraphrase.language.normal_forms import split_words
 
-DATA = Path(__file__).parents[2] / "data"
+DATA = Path(__file__).parents[3] / "data"
 _HELD_OUT_EVERY = 50
 
 
@@ -27,6 +31,26 @@ def judgements() -> list[Example]:
     return [
         Example(text, [cell[1:].split("|") for cell in cells], [float(cell[0] == "+") for cell in cells])
         for text, *cells in rows
+    ]
+
+
+def labels() -> list[Example]:
+    """The GRU's results among the scorer's labels. Many of their sentences were written to trip it."""
+    rows = (line.split("\t") for file in sorted(DATA.glob("labels/gru-*.tsv")) for line in read_lines(file))
+    return [
+        Example(text, _cut_alike(text, [cell[1:] for cell in cells]), [float(cell[0] == "+") for cell in cells])
+        for text, *cells in rows
+    ]
+
+
+def _cut_alike(text: str, rewrites: list[str]) -> list[list[str]]:
+    """The words of each rewrite, cut as the GRU cut them where they are the source's."""
+    source = Source(text, segmenter := Segmenter())
+    long = sorted((word for word in source.words if len(word) > 1), key=len, reverse=True)
+    copied = re.compile(f"({'|'.join(map(re.escape, long)) or '(?!)'})")
+    pieces = (copied.split(rewrite.removesuffix(source.ending)) for rewrite in rewrites)
+    return [
+        [word for one in some for word in ([one] if one in long else split_words(one, segmenter))] for some in pieces
     ]
 
 
