@@ -20,7 +20,6 @@ from paraphrase.faq.conflicts import find_conflicts
 from paraphrase.faq.document import LOG, Addition
 from paraphrase.faq.expansion import Expansion
 from paraphrase.faq.meaning import Judge
-from paraphrase.ranking.scorer import score_pairs
 
 CORPUS = Path(__file__).parents[1] / "data/corpus"
 HELD_OUT = sorted(CORPUS.glob("held-out/*.tsv"))  # no weights were trained on them
@@ -47,7 +46,7 @@ def judges(thresholds: list[float] | None, stored: str = "same") -> list[Judge]:
 
     def score(pairs: Sequence[tuple[str, str]]) -> list[float]:
         new = [pair for pair in pairs if pair not in chances]
-        chances.update(zip(new, score_pairs(new, min(thresholds or [bundled.least])), strict=True))
+        chances.update(zip(new, bundled.score(new), strict=True))
         return [chances[pair] for pair in pairs]
 
     return [Judge(score, least) for least in thresholds or [bundled.least]]
@@ -55,7 +54,9 @@ def judges(thresholds: list[float] | None, stored: str = "same") -> list[Judge]:
 
 @app.command()
 def conflicts(
-    files: Annotated[list[Path] | None, Argument(help="Paraphrase groups; the held-out ones by default.")] = None,
+    files: Annotated[
+        list[Path] | None, Argument(help="Paraphrase groups, as in faqs/; the held-out ones by default.")
+    ] = None,
     dev: Annotated[bool, Option("--dev", help="Use the other half of the groups, which is for tuning.")] = False,
     least: Least = None,
 ) -> None:

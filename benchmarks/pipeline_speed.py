@@ -12,9 +12,8 @@ from gaixie.console import application, run
 from gaixie.cores import CORES
 from gaixie.files import read_lines
 from paraphrase.generators.rewriter import Rewriter
+from paraphrase.language import encoder
 from paraphrase.language.sentence import Sentence
-from paraphrase.ranking import screen
-from paraphrase.ranking.scorer import Scorer
 from paraphrase.transformer import runtime
 from paraphrase.transformer.tokens import Tokens
 
@@ -43,14 +42,12 @@ def whole() -> None:
 
 @app.command()
 def peer(questions: int = 16) -> None:
-    """Sampling for ten results and scoring every sample, in both runtimes. Needs torch, transformers and onnx."""
+    """The rewriter's search for ten results, in both runtimes. Needs torch, transformers and onnx."""
     sentences, seconds = list(map(Sentence, read_lines(QUESTIONS)))[:questions], []
     for transformer in (runtime.bundled(), PlainTorch()):
 
         def reword(sentence: Sentence, transformer: runtime.Transformer = transformer) -> None:
-            Scorer(transformer, screen.bundled()).logits(
-                [(sentence.text, one) for one in Rewriter(transformer).rewrites(sentence, 10)]
-            )
+            Rewriter(transformer, encoder.bundled()).rewrites(sentence, 10)
 
         start = time.perf_counter()
         with ThreadPoolExecutor(CORES) as workers:
@@ -92,13 +89,7 @@ class PlainTorch(runtime.Transformer):
             hidden = layer.second_norm(hidden + layer.narrow(gelu(layer.widen(hidden))))
         written = net.output(net.output_norm(gelu(net.transform(hidden if predict else hidden[:1]))))
         queries = net.pointer_query(hidden) / net.pointer_query.out_features**0.5
-        heads = (
-            written,
-            queries,
-            net.pointer_key(hidden),
-            net.emphasis(hidden),
-            net.verdict(net.pool(hidden).tanh())[:, 0],
-        )
+        heads = (written, queries, net.pointer_key(hidden), net.emphasis(hidden))
         return runtime.Reading._make([*(one.numpy() for one in heads), kept])
 
 

@@ -1,9 +1,12 @@
 """From sentences to results: protect, pool the candidates, check their facts, score them, and choose a varied set."""
 
 import logging
+import math
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import islice
+
+from threadpoolctl import threadpool_limits
 
 from gaixie.cores import CORES
 from gaixie.progress import progress
@@ -11,20 +14,21 @@ from paraphrase.generators import lexicon, phrasebook
 from paraphrase.generators.gru.generator import GruGenerator
 from paraphrase.generators.gru.model import Model
 from paraphrase.generators.rewriter import Rewriter
+from paraphrase.language import encoder
 from paraphrase.language.normal_forms import core
 from paraphrase.language.sentence import Sentence
 from paraphrase.language.spans import Terms
 from paraphrase.limits import MAX_CHARACTERS, is_too_long
 from paraphrase.options import Options
+from paraphrase.ranking import scorer, selection
 from paraphrase.ranking.facts import Facts
-from paraphrase.ranking.scorer import Scorer
-from paraphrase.ranking.selection import choose
 from paraphrase.results import Candidate, Origin, Paraphrase
 from paraphrase.transformer import runtime
 
 log = logging.getLogger(__name__)
 
 _GRU_CANDIDATES = 3  # beside the rewriter's; the rest differ little
+_LEAST_BRANCHES = 7  # in the rewriter's beam, which otherwise has one for each result asked for
 _QUICK_TEXTS, _THOROUGH_TEXTS = 5000, 16 * CORES  # at once
 _SLOW_JOB = "rewording (--fast is far quicker, with fewer new words)"
 
@@ -50,20 +54,6 @@ class Pipeline:
                 yield from (list(answers.get(one, ())) for one in part)
                 report(start + len(part))
 
-    def _pool(
-        self, sentence: Sentence, from_gru: Iterator[Paraphrase], wordings: Sequence[str], n: int
-    ) -> list[Candidate]:
-        """The candidates for `n` results."""
-        frames = [text for text, _ in islice(from_gru, _GRU_CANDIDATES)]
-        sources: dict[Origin, list[str]] = {
-            "phrasebook": [sentence.with_ending(text) for text in wordings],  # first, so that none is lost as a repeat
-            "substitution": self.gru.substituted(sentence),
-            "gru": frames,
-            "rewriter": Rewriter(runtime.bundled()).rewrites(sentence, n),
-            "lexicon": lexicon.swaps(sentence, frames),
-        }
-        return [Candidate(text, origin) for origin, texts in sources.items() for text in texts]
-
     def _protect(self, text: str, slots: Sequence[str], options: Options) -> Sentence | None:
         if is_too_long(text):
             log.warning("%s… is over %d characters long, so it gets no paraphrases", text[:20], MAX_CHARACTERS)
@@ -74,13 +64,13 @@ class Pipeline:
     def _answer(self, sentences: list[Sentence], options: Options) -> list[list[Candidate]]:
         if not options.uses_transformer or not sentences:
             from_gru = self.gru.rewrites(sentences, options.width, strict=options.guards == "strict")
-            return [self._quickly(*one, options) for one in zip(sentences, from_gru, strict=True)]
-        with ThreadPoolExecutor(CORES) as workers:
-            loading = workers.submit(Scorer.bundled), workers.submit(phrasebook.bundled)  # slow the first time
-            from_gru = self.gru.rewrites(sentences, options.width, strict=True)
-            loading[0].result()
-            wordings = loading[1].result().wordings([sentence.text for sentence in sentences])
-            return list(workers.map(self._thoroughly, sentences, from_gru, wordings, [options] * len(sentences)))
+            answers = {sentence: self._quickly(sentence, rewrites, options) for sentence, rewrites in from_gru}
+            return [answers[sentence] for sentence in sentences]
+        with ThreadPoolExecutor(CORES) as workers, threadpool_limits(1, "blas"):  # idle BLAS threads spin
+            loading = [workers.submit(load) for load in (phrasebook.bundled, runtime.bundled, lexicon.bundled)]
+            by_gru = dict(self.gru.rewrites(sentences, options.width, strict=True))
+            wait(loading)  # which is slow the first time
+            return list(workers.map(lambda one: self._thoroughly(one, by_gru[one], options), sentences))
 
     def _quickly(self, sentence: Sentence, from_gru: Iterator[Paraphrase], options: Options) -> list[Candidate]:
         """The GRU's rewrites in its critic's order, after the user's own."""
@@ -95,14 +85,24 @@ class Pipeline:
             found.append(candidate)
             if sum(not one.refusal for one in found) == options.n:
                 break
-        return _finished(sentence, choose(sentence.text, trusted, found, options.n, varied=False))
+        return _finished(sentence, selection.first(trusted, found, options.n))
 
-    def _thoroughly(
-        self, sentence: Sentence, from_gru: Iterator[Paraphrase], wordings: Sequence[str], options: Options
-    ) -> list[Candidate]:
-        trusted, pool = self._trusted(sentence, options), self._pool(sentence, from_gru, wordings, options.n)
-        found = Scorer.bundled().sift(sentence.text, list(_checked(Facts(sentence), pool, trusted)), options.n)
-        return _finished(sentence, choose(sentence.text, trusted, found, options.n))
+    def _thoroughly(self, sentence: Sentence, from_gru: Iterator[Paraphrase], options: Options) -> list[Candidate]:
+        """The best of every source of candidates, by the scorer."""
+        by_gru = [text for text, _ in islice(from_gru, _GRU_CANDIDATES)]
+        by_rewriter = Rewriter(runtime.bundled(), encoder.bundled()).rewrites(sentence, max(options.n, _LEAST_BRANCHES))
+        sources: dict[Origin, list[str]] = {
+            "substitution": self.gru.substituted(sentence),
+            "gru": by_gru,
+            "rewriter": by_rewriter,
+            "phrasebook": phrasebook.bundled().wordings(sentence),
+            "lexicon": lexicon.swaps(sentence, by_gru),
+        }
+        pool = (Candidate(text, origin) for origin, texts in sources.items() for text in texts)
+        trusted, facts, stored = self._trusted(sentence, options), Facts(sentence), scorer.thresholds()
+        found = _scored(sentence.text, list(_checked(facts, pool, trusted)))
+        thresholds = stored["delicate" if facts.are_delicate() else "result"], stored["only_result"]
+        return _finished(sentence, selection.varied(sentence.text, trusted, found, options.n, thresholds))
 
     def _trusted(self, sentence: Sentence, options: Options) -> list[Candidate]:
         """The user's own words, which nothing vetoes: listed synonyms, and the pairs that the model was trained on."""
@@ -123,6 +123,13 @@ def _checked(
         if (identity := core(candidate.text)) not in seen:
             seen.add(identity)
             yield candidate.refused(facts.refusal(candidate.text) if strict else None)
+
+
+def _scored(source: str, candidates: list[Candidate]) -> list[Candidate]:
+    texts = [one.text for one in candidates if not one.refusal]
+    chances = scorer.bundled().probabilities([(source, text) for text in texts])
+    scores = {text: round(math.log(chance), 2) + 0.0 for text, chance in zip(texts, chances, strict=True)}
+    return [one._replace(score=scores.get(one.text)) for one in candidates]
 
 
 def _finished(sentence: Sentence, candidates: list[Candidate]) -> list[Candidate]:

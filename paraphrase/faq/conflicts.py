@@ -13,7 +13,7 @@ from paraphrase.language.retrieval import Index
 from paraphrase.limits import is_too_long
 
 MAX_WORDINGS = 50_000
-BUDGET = 13_000  # pairs to score
+BUDGET = 40_000  # pairs to score
 _NEIGHBOURS, _MOST_RETRIEVED = 6, 200  # wordings of other intents to score for each; wordings to look through for them
 _NEAR = 0.05  # the least cosine
 _ROUND = 200  # pairs scored between two looks at the budget

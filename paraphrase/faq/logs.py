@@ -21,7 +21,7 @@ from paraphrase.language.personal import is_personal
 from paraphrase.language.retrieval import Index
 
 MAX_LINES = 2_000_000
-BUDGET = 10_000  # pairs to score for additions; the gaps take at most a tenth more
+BUDGET = 25_000  # pairs to score for additions
 MOST_ADDED, MOST_TRIED = 20, 100  # lines for one question
 GAPS = 20
 

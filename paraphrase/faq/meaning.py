@@ -4,19 +4,24 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
-from paraphrase.language import grammar
+import numpy as np
+from scipy.special import expit, logit
+
+from embedding.geometry import unit
+from paraphrase.language import encoder, grammar
 from paraphrase.language.normal_forms import core, key, simplified
+from paraphrase.ranking import scorer
 
 Pair = tuple[str, str]
 _NUMBER, _LATIN = re.compile(r"\d+"), re.compile(r"[a-z]+")
+_LEAST_COSINE, _EVEN_COSINE, _COSINE_WEIGHT = 0.4, 0.6, 6.0
 _ONE_WORD = 4  # characters that only one of two sentences has, if a word of two took another's place
 
 
 @dataclass
 class Judge:
-    """`score` gives the probability that a pair's second text rewords its first. Both ways must reach `least`."""
+    """`score` gives the probability that each pair means the same, which must reach `least`."""
 
     score: Callable[[Sequence[Pair]], list[float]]
     least: float
@@ -25,22 +30,27 @@ class Judge:
     @classmethod
     def bundled(cls, threshold: str = "same") -> "Judge":
         """With a stored threshold: `same`, or the lower `conflict`, whose findings a person reads."""
-        from paraphrase.ranking.scorer import score_pairs
-        from paraphrase.transformer import runtime
-
-        least = runtime.bundled().thresholds[threshold]
-        return cls(partial(score_pairs, least=least), least)
+        return cls(sameness, scorer.thresholds()[threshold])
 
     def agreements(self, pairs: Sequence[Pair]) -> dict[Pair, float]:
-        """The pairs that mean the same, each with the lower of its two probabilities."""
-        forward = self._passing([pair for pair in dict.fromkeys(pairs) if may_agree(*pair)])
-        backward = self._passing([(second, first) for first, second in forward])
-        return {(first, second): min(chance, forward[first, second]) for (second, first), chance in backward.items()}
-
-    def _passing(self, pairs: list[Pair]) -> dict[Pair, float]:
+        """The pairs that mean the same, each with its probability."""
+        pairs = [pair for pair in dict.fromkeys(pairs) if may_agree(*pair)]
         self.spent += len(pairs)
-        chances = self.score(pairs) if pairs else []
-        return {pair: chance for pair, chance in zip(pairs, chances, strict=True) if chance >= self.least}
+        return {pair: chance for pair, chance in zip(pairs, self.score(pairs), strict=True) if chance >= self.least}
+
+
+def sameness(pairs: Sequence[Pair]) -> list[float]:
+    """The scorer's log-odds, averaged over both directions and shifted by the encoder's cosine.
+
+    The scorer alone doubts any distant wording, since most of the distant candidates that it learned from are wrong.
+    """
+    firsts, seconds = (unit(encoder.bundled().sentences([simplified(pair[at]) for pair in pairs])) for at in (0, 1))
+    cosines, chances = np.vecdot(firsts, seconds), np.zeros(len(pairs))
+    near = np.flatnonzero(cosines >= _LEAST_COSINE)
+    forward = [pairs[at] for at in near.tolist()]
+    logits = logit(scorer.score_pairs([*forward, *((second, first) for first, second in forward)])).reshape(2, -1)
+    chances[near] = expit(logits.mean(0) + _COSINE_WEIGHT * (cosines[near] - _EVEN_COSINE))
+    return list(chances.tolist())
 
 
 def identity(text: str) -> tuple[str, bool]:

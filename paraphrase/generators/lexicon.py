@@ -1,4 +1,4 @@
-"""The bundled lexicon: one word at a time replaced by a substitute that fits most of its places."""
+"""The bundled lexicon: one word or phrase at a time replaced by a substitute that fits most of its places."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -11,6 +11,7 @@ from paraphrase.generators.synonyms import Synonyms
 from paraphrase.language.sentence import Sentence
 
 LEXICON = bundled_data(str(Path(__file__).parent), "lexicon")
+_MOST_SWAPS = 200  # only a very long sentence has more, and each would be slow to score
 
 
 def swaps(sentence: Sentence, frames: Sequence[str] = ()) -> list[str]:
@@ -18,17 +19,19 @@ def swaps(sentence: Sentence, frames: Sequence[str] = ()) -> list[str]:
 
     `frames` are other wordings of the sentence. Each substitute goes into one of them too, for a change of form.
     """
-    segmenter, rewrites = Segmenter(), []
-    members = _bundled().members(sentence.text, segmenter, sentence.protected) if sentence.is_mandarin() else []
+    if not sentence.is_mandarin():
+        return []
+    rewrites = []
+    members = bundled().members(sentence.text, Segmenter(), sentence.protected, overlapping=True)
     by_word = [[(span, other) for other in others] for span, others in members]
     for turn, ((start, end), other) in enumerate(filter(None, chain(*zip_longest(*by_word)))):
         rewrites.append(sentence.text[:start] + other + sentence.text[end:])
         if frames and (frame := frames[turn % len(frames)]).count(word := sentence.text[start:end]) == 1:
             rewrites.append(frame.replace(word, other))
-    return rewrites
+    return rewrites[:_MOST_SWAPS]
 
 
 @cache
-def _bundled() -> Synonyms:
+def bundled() -> Synonyms:
     lines = (line for file in sorted(LEXICON.glob("*.tsv")) for line in file.read_text("utf-8").splitlines())
     return Synonyms(line.replace("\t", "=>", 1) for line in lines)

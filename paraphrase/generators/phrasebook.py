@@ -1,32 +1,40 @@
-"""The bundled corpus as a translation memory: the wordings of the group that is spelt most like a sentence."""
+"""The bundled corpus as a translation memory: the wordings of the groups that mean most nearly what a sentence does."""
 
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
+from embedding.geometry import unit
 from gaixie.files import bundled as bundled_data
-from paraphrase.language.retrieval import Index
+from paraphrase.language import encoder
+from paraphrase.language.encoder import Encoder
+from paraphrase.language.sentence import Sentence
 
 CORPUS = bundled_data(str(Path(__file__).parent), "corpus")
-_LEAST_COSINE = 0.55  # below it, a group seldom means the same
+_GROUPS, _LEAST_COSINE = 3, 0.74  # below it, a group seldom means the same
 
 
 class Phrasebook:
-    def __init__(self, groups: Sequence[Sequence[str]]) -> None:
-        self._groups = [group for group in groups for _ in group]  # for each wording, its group
-        self._wordings = [wording for group in groups for wording in group]
-        self._index = Index(self._wordings)
+    """A group is a line of wordings, parted by tabs."""
 
-    def wordings(self, texts: Sequence[str]) -> list[list[str]]:
-        """For each text the nearest wording, which may not mean the same, then the rest of its group; or nothing."""
-        found = self._index.nearest(texts, 1, _LEAST_COSINE)
-        return [
-            list(dict.fromkeys(one for at, _ in near for one in (self._wordings[at], *self._groups[at])))
-            for near in found
-        ]
+    def __init__(self, groups: Sequence[str], encoder: Encoder) -> None:
+        self._groups, self._encoder = groups, encoder
+        self.centres = unit(encoder.sentences(groups))
+
+    def group(self, number: int) -> list[str]:
+        return self._groups[number].split("\t")
+
+    def wordings(self, sentence: Sentence) -> list[str]:
+        """Those of the nearest groups, which may not mean the same."""
+        cosines = self.centres @ unit(self._encoder.sentences([sentence.text]))[0]
+        near = np.flatnonzero((cosines >= _LEAST_COSINE) & sentence.is_mandarin())
+        nearest = near[np.argsort(-cosines[near])[:_GROUPS]]
+        return [sentence.with_ending(one) for number in nearest for one in self.group(number)]
 
 
 @cache
 def bundled() -> Phrasebook:
-    lines = (line for file in sorted(CORPUS.glob("*.tsv")) for line in file.read_text("utf-8").splitlines())
-    return Phrasebook([line.split("\t") for line in lines])
+    lines = [line for file in sorted(CORPUS.glob("*.tsv")) for line in file.read_text("utf-8").splitlines()]
+    return Phrasebook(lines, encoder.bundled())

@@ -49,17 +49,24 @@ class Synonyms:
     def __bool__(self) -> bool:
         return bool(self._others)
 
-    def members(self, text: str, segmenter: Segmenter, kept: Sequence[Span] = ()) -> list[tuple[Span, list[str]]]:
-        """Where the text holds a member as whole words outside the `kept` spans, and what may stand there."""
+    def occurrences(self, text: str) -> list[tuple[Span, list[str]]]:
+        """Wherever the text spells a member, even inside a word, and what may stand there. Longer ones come first."""
         matches = self._finder.find_matches_as_indexes(folded(text), overlapping=True) if self._finder else []
-        if not matches:
+        spans = sorted(((start, end) for _, start, end in matches), key=lambda span: (span[0], -span[1]))
+        return [((start, end), self._others[folded(text[start:end])]) for start, end in spans]
+
+    def members(
+        self, text: str, segmenter: Segmenter, kept: Sequence[Span] = (), *, overlapping: bool = False
+    ) -> list[tuple[Span, list[str]]]:
+        """The occurrences that are whole words outside the `kept` spans."""
+        if not (occurrences := self.occurrences(text)):
             return []
         pieces, found, done = segmenter.pieces(text), [], 0
         edges, finer = _edges(pieces), _edges(part for piece in pieces for part in _parts(piece, segmenter))
-        for _, start, end in sorted(matches, key=lambda match: (match[1], -match[2])):
+        for (start, end), others in occurrences:
             is_whole = {start, end} <= (finer if end - start > 1 else edges)
-            if start >= done and is_whole and not any(a < end and start < b for a, b in kept):
-                found.append(((start, end), self._others[folded(text[start:end])]))
+            if (overlapping or start >= done) and is_whole and not any(a < end and start < b for a, b in kept):
+                found.append(((start, end), others))
                 done = end
         return found
 

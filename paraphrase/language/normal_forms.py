@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from gaixie.segmenting import Segmenter
-from paraphrase.language.words import entry, listed
+from paraphrase.language.words import entry, listed, pattern
 
 FINAL_PARTICLES = "".join(sorted(listed("particles.final")))
 PARTICLES = FINAL_PARTICLES + "".join(sorted(listed("particles.other")))
@@ -14,7 +14,7 @@ PARTICLES = FINAL_PARTICLES + "".join(sorted(listed("particles.other")))
 _NOT_IN_KEY = re.compile(r"[\W_]+")
 _NOT_IN_CORE = re.compile(rf"[\W_{PARTICLES}]+")
 _FUNCTION_CHARACTERS = frozenset(entry("function_words.characters"))
-_A_NOT_A = re.compile(r"(\w)[不没]\1")
+_A_NOT_A, _PADDING = re.compile(r"(\w)[不没]\1"), pattern("function_words.padding")
 
 
 def key(text: str) -> str:
@@ -30,6 +30,11 @@ def core(text: str) -> str:
 def content_characters(text: str) -> set[str]:
     """The key's characters, less those of function words. A result is new if it has one that its source lacks."""
     return set(key(text)) - _FUNCTION_CHARACTERS
+
+
+def unpadded(text: str) -> str:
+    """A sentence without the 请问 or 我想知道 that leads it in."""
+    return _PADDING.sub("", text)
 
 
 def simplified(text: str) -> str:

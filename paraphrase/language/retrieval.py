@@ -42,13 +42,17 @@ class Index:
         return counts
 
 
+def grams(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Every character and pair of neighbours of some texts: the position of its text, and a code for it."""
+    points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
+    rows = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in texts])
+    paired = rows[1:] == rows[:-1]
+    pairs = points[:-1] * np.uint32(65_599) + points[1:]
+    return np.concatenate([rows, rows[1:][paired]]), np.concatenate([points, pairs[paired]])
+
+
 def _features(texts: Sequence[str]) -> sparse.csr_array:
     """Which hashed characters and pairs each text's key holds."""
-    keys = [key(text) for text in texts]
-    codes = np.frombuffer("".join(keys).encode("utf-32-le"), np.uint32)
-    rows = np.repeat(np.arange(len(keys), dtype=np.int32), [len(text) for text in keys])
-    paired = rows[1:] == rows[:-1]
-    grams = np.concatenate([codes, (codes[:-1] * np.uint32(65_599) + codes[1:])[paired]])
-    columns = ((grams * np.uint32(2_654_435_761)) >> (32 - _FEATURE_BITS)).astype(np.int32)
-    places = np.concatenate([rows, rows[1:][paired]]), columns
-    return sparse.csr_array((np.ones(len(grams), np.float32), places), (len(keys), 1 << _FEATURE_BITS))
+    rows, codes = grams([key(text) for text in texts])
+    columns = ((codes * np.uint32(2_654_435_761)) >> (32 - _FEATURE_BITS)).astype(np.int32)
+    return sparse.csr_array((np.ones(len(codes), np.float32), (rows, columns)), (len(texts), 1 << _FEATURE_BITS))

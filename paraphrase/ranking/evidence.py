@@ -1,7 +1,4 @@
-"""What counts from the whole corpus say about a rewrite: are its changes usual ones, and its new phrases attested?
-
-The transformer has read each group of the corpus a few times at most. These counts use every pair in it.
-"""
+"""What counts from the whole corpus say about a rewrite: are its changes usual ones, and its new phrases attested?"""
 
 import math
 import re
@@ -9,6 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,13 +16,16 @@ import rjieba
 from paraphrase.language.normal_forms import content_characters, key
 from paraphrase.language.words import entry
 
-NGRAM_BUCKETS, LONGEST_NGRAM, COUNT_STEPS = 1 << 23, 4, 8  # a count is stored as COUNT_STEPS * log(1 + count)
-EDIT_BUCKETS, _FEW_PAIRS = 1 << 19, 6
-UNITS: dict[str, Callable[[str], set[str]]] = {
-    "words": lambda text: set(filter(key, rjieba.cut(text))),
-    "characters": lambda text: set(key(text)),
-}
+NGRAM_BUCKETS, LONGEST_NGRAM, COUNT_STEPS = 1 << 26, 4, 8  # a count is stored as COUNT_STEPS * log(1 + count)
 _CUES = [re.compile(cue) for cue in entry("questions.cues").values()]
+
+
+@lru_cache(4096)
+def words(text: str) -> frozenset[str]:
+    return frozenset(filter(key, rjieba.cut(text)))
+
+
+UNITS: dict[str, Callable[[str], frozenset[str]]] = {"words": words, "characters": lambda text: frozenset(key(text))}
 
 
 class Partners(NamedTuple):
@@ -46,7 +47,7 @@ class Changes(NamedTuple):
     seen: np.ndarray  # [U]: the wordings that hold it
     partners: list[Partners]
 
-    def features(self, first: set[str], second: set[str]) -> list[float]:
+    def features(self, first: frozenset[str], second: frozenset[str]) -> list[float]:
         """For the dropped units and the added ones: how seldom they change, and whether a partner explains each."""
         dropped, added = (
             np.array([self.ids.get(one, 0) for one in sorted(side)], np.int64)
@@ -71,35 +72,39 @@ class Changes(NamedTuple):
 
 class Evidence(NamedTuple):
     changes: dict[str, Changes]  # for each of UNITS
-    ngrams: np.ndarray  # [NGRAM_BUCKETS] uint8
+    ngrams: np.ndarray  # [NGRAM_BUCKETS] uint8: counts of n-grams, and of words that go together
 
     def features(self, source: str, rewrite: str) -> list[float]:
         changed = [one for name, cut in UNITS.items() for one in self.changes[name].features(cut(source), cut(rewrite))]
-        return [*changed, *self._fluency(source, rewrite), *_form(source, rewrite)]
+        return [*changed, *self._fluency(source, rewrite), *self._company(source, rewrite), *_form(source, rewrite)]
 
     def _fluency(self, source: str, rewrite: str) -> Iterator[float]:
         """For the n-grams that the source lacks: how many the corpus lacks too, and how much rarer than expected."""
         source, rewrite = framed(source), framed(rewrite)
         for size in range(2, LONGEST_NGRAM + 1):
             grams = [gram for gram in ngrams(rewrite, size) if gram not in source]
-            parts = [[bucket(part) for part in (gram, gram[:-1], gram[1:], gram[1:-1])] for gram in grams]
-            whole, left, right, middle = np.expm1(self.ngrams[np.array(parts, int).reshape(-1, 4).T] / COUNT_STEPS)
+            parts = [part for gram in grams for part in (gram, gram[:-1], gram[1:], gram[1:-1])]
+            whole, left, right, middle = self._counts(parts).reshape(-1, 4).T
             deficits = np.log((left * right / (middle + 1) + 0.5) / (whole + 0.5))
             yield from (len(grams), (whole == 0).sum(), deficits.max(initial=-2), deficits.clip(0).sum())
             yield from (deficits.sum() / max(len(grams), 1), math.log1p(whole.min(initial=1000)))
 
+    def _company(self, source: str, rewrite: str) -> Iterator[float]:
+        """For the words that only one side has: how much more often than by chance each goes with those that stay."""
+        kept = sorted(words(source) & words(rewrite))
+        for side in (sorted(words(source) - words(rewrite)), sorted(words(rewrite) - words(source))):
+            seen = self._counts([together(one, other) for one in side for other in kept]).reshape(len(side), len(kept))
+            alone = self._counts([together(one, one) for one in (*side, *kept, "")])
+            expected = np.outer(alone[: len(side)], alone[len(side) : -1]) / alone[-1]
+            lifts = np.log((seen + 0.5) / (expected + 0.5))
+            best = lifts.max(1, initial=-1)
+            yield from (best.min(initial=5), best.max(initial=-1), lifts.min(initial=3), lifts.sum() / (seen.size + 1))
 
-def edits(source: str, rewrite: str) -> list[int]:
-    """Buckets for the very words, characters and pairs that change, so that labels can speak of each."""
-    first, second, before, after = UNITS["words"](source), UNITS["words"](rewrite), framed(source), framed(rewrite)
-    dropped, added = first - second, second - first
-    names = [f"-{one}" for one in dropped | set(before) - set(after)]
-    names += [f"+{one}" for one in added | set(after) - set(before)]
-    names += [gram for gram in ngrams(after, 2) if gram not in before]
-    names += [f"{old}>{new}" for old in dropped for new in added if len(dropped) * len(added) <= _FEW_PAIRS]
-    return sorted(bucket(name) % EDIT_BUCKETS for name in names)
+    def _counts(self, names: list[str]) -> np.ndarray:
+        return np.asarray(np.expm1(self.ngrams[list(map(bucket, names))] / COUNT_STEPS))
 
 
+@lru_cache(4096)
 def framed(text: str) -> str:
     """A sentence between its edges, with commas as its only marks."""
     return "^" + "，".join(filter(None, map(key, re.split("[，,。？?！!；;]", text)))) + "$"
@@ -107,6 +112,11 @@ def framed(text: str) -> str:
 
 def ngrams(text: str, size: int) -> list[str]:
     return [text[at : at + size] for at in range(len(text) - size + 1)]
+
+
+def together(word: str, other: str) -> str:
+    """The name under which the sentences with both words are counted."""
+    return f"{word} {other}" if word < other else f"{other} {word}"
 
 
 def bucket(gram: str) -> int:

@@ -20,14 +20,15 @@ _NUMERAL = re.compile(f"[{grammar.NUMERALS}]")
 _ARTICLE = re.compile(r"一(?![百千万亿十半])")  # the 一 of 一个 and 一件 comes and goes as an article does
 _REPEAT = re.compile(r"(.+)\1")
 _REDUPLICATED, _NOT_NAMES = listed("repetition.reduplicated"), listed("names.exceptions")
+_DELICATE = listed("roles.delicate")
 _NEGATION, _IMPLIED_NEGATION = re.compile("[不没未无非别莫勿]"), pattern("negation.implied")
 _ASKING_NEGATION = pattern("negation.asking")
 _SCOPES = [(re.compile(sense), re.compile(forms)) for sense, forms in entry("scope").items()]
 _ANY_SCOPE = re.compile("|".join(entry("scope")))
-_PERSON_IN_ROLE, _DIRECTION, _ASKING_AFTER_SCOPE = (
+_PERSON_IN_ROLE, _DIRECTION, _UNGRAMMATICAL = (
     pattern("roles.person"),
     pattern("roles.direction"),
-    pattern("questions.after_scope"),
+    pattern("questions.ungrammatical"),
 )
 _EMBEDDING, _QUESTION = entry("questions.embedding_pattern"), entry("questions.open_pattern")
 _EMBEDDED = re.compile(f"(?:{_EMBEDDING})[^，,]*(?:{_QUESTION})")
@@ -44,6 +45,11 @@ class Facts:
         self._asks_why, self._negates = grammar.asks_why(text), _negates(text)
         self._scopes = [forms for sense, forms in _SCOPES if sense.search(text)] if _ANY_SCOPE.search(text) else []
         self._persons, self._is_embedded = _PERSON_IN_ROLE.findall(text), _EMBEDDED.search(text) is not None
+
+    def are_delicate(self) -> bool:
+        """Whether the meaning hangs on small words or on markup, which the scorer reads less surely than the rest."""
+        marks = self._scopes, self._persons, self._is_embedded, self._asks_why, self._negates, markup_spans(self._text)
+        return any(marks) or not _DELICATE.isdisjoint(rjieba.cut(self._text))
 
     def refusal(self, rewrite: str) -> str | None:
         if core(rewrite) == self._core:
@@ -87,7 +93,7 @@ class Facts:
         for part in _REPEAT.findall(rewrite):
             if part * 2 not in self._text and part not in _REDUPLICATED:
                 return f"it repeats {part}"
-        if _ASKING_AFTER_SCOPE.search(rewrite) and not _ASKING_AFTER_SCOPE.search(self._text):
+        if _UNGRAMMATICAL.search(rewrite) and not _UNGRAMMATICAL.search(self._text):
             return "it is not grammatical"
         return None
 

@@ -1,128 +1,121 @@
-"""The scorer: how likely one sentence is to reword another fluently and with the same meaning."""
+"""The scorer: how likely one sentence is to reword another fluently and with the same meaning.
 
-import math
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+It is a small network over what the corpus, the encoder, the lexicon and the labels say of a pair's differences.
+"""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from itertools import count, takewhile
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from safetensors.numpy import load_file, save
+from scipy import sparse
 from scipy.special import expit
 
-from gaixie.cores import CORES
 from gaixie.progress import progress
 from paraphrase.language.normal_forms import simplified
-from paraphrase.ranking import screen
-from paraphrase.ranking.facts import COPY
-from paraphrase.ranking.screen import Screen
-from paraphrase.ranking.selection import IDLE, SURPLUS, Coverage
-from paraphrase.results import Candidate
-from paraphrase.transformer import runtime
-from paraphrase.transformer.runtime import Transformer
-from paraphrase.transformer.tokens import Tokenizer, Tokens
+from paraphrase.ranking import distances, edits
+from paraphrase.ranking.evidence import NGRAM_BUCKETS, UNITS, Changes, Evidence, Partners, bucket
 
-_TOKENS_AT_ONCE = 128  # pairs lie end to end, and attention costs the square of this
-_PAIRS_TO_A_CORE = 20
-_ROUND = 4  # candidates scored between two looks at what is still needed
-_GAIN_WORTH = 0.4  # in log-odds, of a new character
-_HOPELESS = 0.3  # the transformer seldom lifts a pair from this share of a probability to all of it
-_DOUBTED = "the scorer doubts it"
+FILE, THRESHOLDS = Path(__file__).with_suffix(".safetensors"), Path(__file__).with_name("thresholds.json")
+EDIT_BUCKETS = 1 << 22
+PAIRS_AT_ONCE = 300
+
+Pairs = Sequence[tuple[str, str]]
 
 
-class Scorer:
-    """Blends two opinions of a pair in simplified characters: the screen's, and the transformer's.
+class Scorer(NamedTuple):
+    evidence: Evidence
+    edit_weights: np.ndarray  # [EDIT_BUCKETS]; their sums are two more of the network's inputs
+    layers: list[np.ndarray]  # the hidden layer's weights and biases, then the output's
 
-    The transformer is slow, so it reads only the pairs that the screen gives a chance.
-    """
+    def probabilities(self, pairs: Pairs) -> list[float]:
+        """That each pair's second text rewords its first well. Both are in simplified characters."""
+        if not pairs:
+            return []
+        sums = [made @ self.edit_weights for made in edits_made(pairs)]
+        logits = network(self.layers, np.column_stack([measures(self.evidence, pairs), *sums]))
+        return list(expit(logits.astype(float)).tolist())
 
-    def __init__(self, transformer: Transformer, screen: Screen) -> None:
-        self._transformer, self._screen = transformer, screen
+    def save(self, path: Path = FILE) -> None:
+        """Sparse tables are stored as the steps between their entries, which compress well."""
+        tensors: dict[str, np.ndarray] = {}
+        for name, table in (("ngrams", self.evidence.ngrams), ("edits", self.edit_weights.astype(np.float16))):
+            places = np.flatnonzero(table)
+            tensors |= {name: table[places], f"{name}.steps": np.diff(places, prepend=0).astype(np.uint16)}
+        tensors |= {f"layer{at}": layer for at, layer in enumerate(self.layers)}
+        for name, (ids, kept, seen, partners) in self.evidence.changes.items():
+            tensors |= {
+                name: np.frombuffer("\n".join(ids).encode(), np.uint8),
+                f"{name}.kept": kept,
+                f"{name}.seen": seen,
+            }
+            for at, (codes, affinities) in enumerate(partners):
+                tensors |= {f"{name}.steps{at}": np.diff(codes, prepend=0), f"{name}.affinities{at}": affinities}
+        path.write_bytes(save(tensors))
 
     @classmethod
-    def bundled(cls) -> "Scorer":
-        return cls(runtime.bundled(), screen.bundled())
+    def load(cls, path: Path = FILE) -> "Scorer":
+        tensors = load_file(path)
 
-    def sift(self, source: str, candidates: list[Candidate], n: int) -> list[Candidate]:
-        """Scores candidates, the most promising first, until more than `n` pass. Refuses the doubtful ones.
+        def numbered(name: str) -> list[np.ndarray]:
+            return [tensors[f"{name}{at}"] for at in takewhile(lambda at: f"{name}{at}" in tensors, count())]
 
-        A sentence that would get nothing keeps its best candidate under a lower threshold.
-        """
-        thresholds, coverage, chances = self._transformer.thresholds, Coverage(source), dict[str, float]()
-        texts = [one.text for one in candidates if not one.refusal]
-        screened = dict(zip(texts, self._screen.logits([(source, text) for text in texts]).tolist(), strict=True))
-        screened |= {text: screened[text] + thresholds["vouching"] for text in self._vouched(source, candidates)}
-        hopeful = [text for text in texts if screened[text] >= thresholds["screen"]]
-        while sum(chance >= thresholds["result"] for chance in chances.values()) <= n:
-            gains = {text: gain for text in hopeful if text not in chances and (gain := coverage.gain(text))}
-            if not (texts := sorted(gains, key=lambda text: -screened[text] - _GAIN_WORTH * gains[text])[:_ROUND]):
-                break
-            found = self._blended([(source, text) for text in texts], np.array([screened[text] for text in texts]))
-            for text, chance in zip(texts, found.tolist(), strict=True):
-                chances[text] = chance
-                if chance >= thresholds["result"]:
-                    coverage.add(text)
-        least = np.clip(max(chances.values(), default=0), thresholds["only_result"], thresholds["result"])
+        def changes(name: str) -> Changes:
+            ids = dict(zip(tensors[name].tobytes().decode().split("\n"), count()))
+            partners = map(Partners, map(np.cumsum, numbered(f"{name}.steps")), numbered(f"{name}.affinities"))
+            return Changes(ids, tensors[f"{name}.kept"], tensors[f"{name}.seen"], list(partners))
 
-        def judged(one: Candidate) -> Candidate:
-            if one.text in chances:
-                score = round(math.log(chances[one.text]), 2) + 0.0
-                return one._replace(score=score).refused(None if chances[one.text] >= least else _DOUBTED)
-            unneeded = SURPLUS if coverage.gain(one.text) else IDLE
-            return one.refused(one.refusal or (unneeded if one.text in hopeful else _DOUBTED))
+        def table(name: str, size: int, kind: type) -> np.ndarray:
+            values: np.ndarray = np.zeros(size, kind)
+            values[tensors[f"{name}.steps"].cumsum()] = tensors[name]
+            return values
 
-        return list(map(judged, candidates))
-
-    def probabilities(self, pairs: Sequence[tuple[str, str]], least: float = 0.0) -> list[float]:
-        """A caller who needs only the pairs above `least` lets the screen alone answer for those that are far below."""
-        screened = self._screen.logits(pairs)
-        chances = expit(screened)
-        hopeful = np.flatnonzero(chances >= _HOPELESS * least)
-        chances[hopeful] = self._blended([pairs[at] for at in hopeful.tolist()], screened[hopeful])
-        return list(chances.tolist())
-
-    def logits(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        """The transformer's own log-odds."""
-        logits = [np.zeros(0)]
-        for batch in self._batches(pairs):
-            owners = np.repeat(np.arange(len(batch)), [len(pair.ids) for pair in batch])
-            joined = Tokens(*([value for values in column for value in values] for column in zip(*batch, strict=True)))
-            verdicts = self._transformer.read(joined, owners[:, None] == owners).verdicts
-            logits.append(np.bincount(owners, verdicts) / np.bincount(owners))
-        return np.concatenate(logits)
-
-    def _vouched(self, source: str, candidates: list[Candidate]) -> list[str]:
-        """The phrasebook's other wordings, if its nearest one means the same as the source.
-
-        They are then nearly always right, though too far from the source for the scorer to be sure by itself.
-        """
-        group = [one for one in candidates if one.origin == "phrasebook"]
-        if not group or group[0].refusal not in (None, COPY):
-            return []
-        least = self._transformer.thresholds["result"]
-        is_same = group[0].refusal == COPY or self.probabilities([(source, group[0].text)], least)[0] >= least
-        return [one.text for one in group[1:] if is_same and not one.refusal]
-
-    def _blended(self, pairs: Sequence[tuple[str, str]], screened: np.ndarray) -> np.ndarray:
-        own_weight, screen_weight, intercept = self._transformer.calibration
-        return np.asarray(expit(own_weight * self.logits(pairs) + screen_weight * screened + intercept))
-
-    def _batches(self, pairs: Sequence[tuple[str, str]]) -> Iterator[list[Tokens]]:
-        vocabulary, batch = self._transformer.vocabulary, list[Tokens]()
-        for first, second in pairs:
-            tokenizer = Tokenizer(vocabulary)
-            batch.append(vocabulary.pair(tokenizer.cut(first), tokenizer.cut(second)))
-            if sum(len(pair.ids) for pair in batch) >= _TOKENS_AT_ONCE:
-                yield batch
-                batch = []
-        if batch:
-            yield batch
+        evidence = Evidence({name: changes(name) for name in UNITS}, table("ngrams", NGRAM_BUCKETS, np.uint8))
+        return cls(evidence, table("edits", EDIT_BUCKETS, np.float32), numbered("layer"))
 
 
-def score_pairs(pairs: Sequence[tuple[str, str]], least: float = 0.0) -> list[float]:
-    """For each pair, the probability that the second text rewords the first well. Uses all cores."""
+def network(layers: list[np.ndarray], features: np.ndarray) -> np.ndarray:
+    inner, inner_bias, outer, outer_bias = layers
+    return np.asarray(np.maximum(features @ inner + inner_bias, 0) @ outer + outer_bias)
+
+
+def measures(evidence: Evidence, pairs: Pairs) -> np.ndarray:
+    """[pairs, features], on a logarithmic scale."""
+    counted = [[*evidence.features(*pair), *edits.listed(*pair)] for pair in pairs]
+    features = np.column_stack([counted, distances.features(pairs)]).astype(np.float32)
+    return np.asarray(np.sign(features) * np.log1p(np.abs(features)))
+
+
+def edits_made(pairs: Pairs) -> list[sparse.csr_array]:
+    """[pairs, EDIT_BUCKETS], for the edits of meaning and for those of wording."""
+    tables = []
+    for names in (edits.of_meaning, edits.of_wording):
+        rows = [sorted(bucket(name) % EDIT_BUCKETS for name in names(*pair)) for pair in pairs]
+        columns, starts = [column for row in rows for column in row], np.cumsum([0, *map(len, rows)])
+        tables.append(sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(rows), EDIT_BUCKETS)))
+    return tables
+
+
+@cache
+def bundled() -> Scorer:
+    return Scorer.load()
+
+
+@cache
+def thresholds() -> dict[str, float]:
+    """The least probabilities that were fitted for the bundled weights, by name."""
+    return dict(json.loads(THRESHOLDS.read_bytes()))
+
+
+def score_pairs(pairs: Pairs) -> list[float]:
+    """The bundled scorer's probabilities for any number of pairs, in either script."""
     plain, chances = [(simplified(first), simplified(second)) for first, second in pairs], list[float]()
-    parts = [plain[start : start + _PAIRS_TO_A_CORE] for start in range(0, len(plain), _PAIRS_TO_A_CORE)]
-    with ThreadPoolExecutor(CORES) as workers, progress("scoring", len(pairs)) as report:
-        for part in workers.map(partial(Scorer.bundled().probabilities, least=least), parts):
-            chances += part
+    with progress("scoring", len(pairs)) as report:
+        for start in range(0, len(plain), PAIRS_AT_ONCE):
+            chances += bundled().probabilities(plain[start : start + PAIRS_AT_ONCE])
             report(len(chances))
     return chances

@@ -1,1 +1,1 @@
-"""The bundled transformer, which both rewrites sentences and scores pairs: its tokens, its runtime and its weights."""
+"""The bundled transformer that rewrites sentences: its tokens, its runtime and its weights."""

@@ -1,6 +1,5 @@
 """Running the exported transformer in ONNX Runtime."""
 
-import json
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from gaixie.errors import UserError
 from paraphrase.transformer.tokens import Tokens, Vocabulary
 
 WEIGHTS = Path(__file__).with_name("weights")
-GRAPH, SETTINGS = "network.onnx", "settings.json"
+GRAPH, VOCABULARY = "network.onnx", "vocabulary.txt"
 _HIDDEN = np.float32(-1e4)  # added to the attention logit of a token that may not be seen
 
 
@@ -23,12 +22,11 @@ class Reading(NamedTuple):
     queries: np.ndarray  # [T, pointer]: with a source position's key, gives the logit of copying it next
     keys: np.ndarray  # [T, pointer]
     emphasis: np.ndarray  # [T, features]: the weight of each coverage feature
-    verdicts: np.ndarray  # [T]: their mean over a pair is the log-odds that it is right
     cache: list[np.ndarray]  # each layer's attention keys and values for all N + T tokens
 
 
 class Transformer:
-    """The network, with the vocabulary and the thresholds that were stored beside its weights.
+    """The network, with the vocabulary that was stored beside its weights.
 
     A call computes on the caller's thread alone. So threads can share one instance, and it survives a fork.
     """
@@ -36,10 +34,7 @@ class Transformer:
     def __init__(self, folder: Path = WEIGHTS) -> None:
         if not (folder / GRAPH).exists():
             raise UserError("lacks the bundled transformer; install gaixie again, or use --fast", folder)
-        settings = json.loads((folder / SETTINGS).read_bytes())
-        self.vocabulary = Vocabulary(settings["tokens"].split(" "))
-        self.thresholds: dict[str, float] = settings["thresholds"]
-        self.calibration: list[float] = settings["calibration"]  # weights for its log-odds and the screen's, and a bias
+        self.vocabulary = Vocabulary((folder / VOCABULARY).read_text("utf-8").split())
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # shapes differ in every call
@@ -54,8 +49,8 @@ class Transformer:
         inputs = {name: np.array(values, np.int64) for name, values in tokens._asdict().items()}
         inputs |= {"bias": _HIDDEN * ~visible, "predicting": np.arange(len(visible) if predict else 1, dtype=np.int64)}
         inputs |= dict(zip(self._no_cache, cache, strict=True)) if cache else self._no_cache
-        written, queries, keys, emphasis, verdicts, *cache = self._session.run(None, inputs)
-        return Reading(written, queries, keys, emphasis, verdicts, cache)
+        written, queries, keys, emphasis, *cache = self._session.run(None, inputs)
+        return Reading(written, queries, keys, emphasis, cache)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The transformer's input: characters, placeholders for what must be copied, and the layout of each task.
+"""The transformer's input: characters, placeholders for what must be copied, and their layout.
 
 Training and inference share this module, so the weights depend on it.
 """
@@ -18,8 +18,7 @@ LENGTH_BOUNDS = (0.85, 1.25)  # a rewrite's length over its source's
 STYLES = tuple(f"[novelty{novelty},length{length}]" for novelty in range(4) for length in range(3))
 ADDED_TOKENS = (*NUMBERS, *TERMS, *STYLES)  # follow the pretrained ones in the vocabulary
 
-# Token types. A scored pair has four: each side's tokens, by whether the other side holds them too.
-SOURCE, TARGET, FIRST_ONLY, SECOND_ONLY, FIRST_SHARED, SECOND_SHARED = range(6)
+SOURCE, TARGET = range(2)  # token types
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,:%]*")
 _LITERAL = re.compile(r"\{[^{}]*\}|《[^《》]*》|[A-Za-z0-9]+(?:[ -/:@_]+[A-Za-z0-9]+)*[%+]*")
@@ -50,12 +49,6 @@ class Vocabulary:
     def target(self, source: Sequence[str], tokens: Sequence[str]) -> Tokens:
         """A known rewrite behind its style token. Each token predicts the next, and the last one the end."""
         return self._run([style_of(source, tokens), *tokens], len(source) + 2, [TARGET] * (len(tokens) + 1))
-
-    def pair(self, first: Sequence[str], second: Sequence[str]) -> Tokens:
-        """Two sentences to score."""
-        types = [FIRST_SHARED, *(FIRST_SHARED if token in second else FIRST_ONLY for token in first), FIRST_SHARED]
-        types += [SECOND_SHARED if token in first else SECOND_ONLY for token in second]
-        return self._run([START, *first, END, *second], 0, types)
 
     def _run(self, tokens: list[str], start: int, types: list[int]) -> Tokens:
         return Tokens([self.ids[token] for token in tokens], list(range(start, start + len(tokens))), types)

@@ -12,7 +12,7 @@ from paraphrase.corpus.questions import Question
 from paraphrase.faq import logs
 from paraphrase.faq.conflicts import find_conflicts
 from paraphrase.faq.expansion import Expansion
-from paraphrase.faq.meaning import Judge, may_agree
+from paraphrase.faq.meaning import Judge, may_agree, sameness
 from paraphrase.language.personal import is_personal
 
 FAQ = [Question("怎么申请退款", "退款"), Question("怎么修改收货地址", "地址"), Question("怎么开发票", "发票")]
@@ -44,10 +44,11 @@ def test_without_intents_the_same_meaning_is_a_duplicate():
     assert (texts(findings.duplicates), findings.conflicts) == ([("怎么退款", "如何退款")], [])
 
 
-def test_both_directions_must_pass_and_the_second_is_scored_only_then():
-    judge = Judge(lambda pairs: [float(len(first) > len(second)) for first, second in pairs], 0.5)
-    assert judge.agreements([("怎么给订单退款", "怎么退款"), ("开票", "如何开票")]) == {}
-    assert judge.spent == 3
+def test_sameness_is_the_same_both_ways_and_finds_distant_wordings():
+    pairs = [("如何注册账号", "新用户怎么创建账户"), ("如何注册账号", "如何注销账号"), ("如何注册账号", "今天下雨吗")]
+    same, opposite, unrelated = chances = sameness(pairs)
+    assert same > 0.5 > opposite >= unrelated
+    assert sameness([pair[::-1] for pair in pairs]) == pytest.approx(chances, abs=1e-4) and sameness([]) == []
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_the_budget_goes_to_the_likeliest_pairs():
     questions = [Question(text, text) for text in [*sentences, *(second for _, second in planted)]]
     findings = find_conflicts(questions, judge := judge_of(*planted), budget=200)
     assert sorted(texts(findings.conflicts)) == sorted(planted)
-    assert judge.spent == 210 and findings.unscored > 500
+    assert judge.spent == 200 and findings.unscored > 500
 
 
 def test_the_command_reports_accuracy_without_and_with_the_added_rows(paraphrase, tmp_path):

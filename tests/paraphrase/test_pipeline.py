@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from paraphrase import Paraphraser, UserError
 from paraphrase.generators.rewriter import Rewriter
+from paraphrase.language import encoder
 from paraphrase.language.normal_forms import content_characters, core
 from paraphrase.language.sentence import Sentence
 from paraphrase.language.spans import Terms
@@ -20,8 +21,8 @@ QUESTIONS = ["怎么修改收货地址", "退款多久能到账", "家里没网�
 
 # A sentence, what each of its results must hold, and what none may.
 FAULTS = [
-    ("怎么停机了", "为|原因|了|回事", "如何|怎样"),
-    ("自动续费怎么开启了", "为|原因|了|回事", "如何|怎样"),
+    ("怎么停机了", "为|原因|了|回事|干嘛", "如何|怎样"),
+    ("自动续费怎么开启了", "为|原因|了|回事|干嘛", "如何|怎样"),
     ("怎么收不到验证码", "[不没无未]", "如何|怎样"),
     ("怎么多扣费", "多", "如何|怎样"),
     ("我把卖家投诉了卖家会知道吗", "我", "^卖家投诉|卖家把我"),
@@ -64,7 +65,7 @@ def test_every_question_is_answered_with_new_words(explained):
         sum(bool(content_characters(one.text) - content_characters(text)) for one in results_of(candidates))
         for text, candidates in zip(QUESTIONS, explained, strict=True)
     ]
-    assert min(new) >= 1 and sum(new) >= 3 * len(QUESTIONS), new
+    assert min(new) >= 1 and sum(new) >= 4 * len(QUESTIONS), new
 
 
 def test_the_scorer_tells_right_from_wrong_in_trades_that_it_never_saw(paraphraser):
@@ -79,9 +80,8 @@ def test_results_are_distinct_and_come_best_first_with_the_scorers_log_probabili
     results = results_of(explained[0])
     assert len({core(one.text) for one in results}) == len(results) > 3
     assert [one.score for one in results] == sorted((one.score for one in results), reverse=True)
-    scored = [one for one in results_of(explained[4]) if one.origin != "phrasebook"]  # which gains from its group
-    chances = paraphraser.score([(QUESTIONS[4], one.text) for one in scored])
-    assert scored and [one.score for one in scored] == pytest.approx(list(map(math.log, chances)), abs=0.05)
+    chances = paraphraser.score([(QUESTIONS[0], one.text) for one in results])
+    assert [one.score for one in results] == pytest.approx(list(map(math.log, chances)), abs=0.01)
 
 
 def test_a_group_of_the_phrasebook_is_given_only_for_its_own_meaning(paraphraser):
@@ -115,7 +115,7 @@ def test_no_path_makes_a_known_fault(paraphraser, fast):
 
 def test_the_rewriter_keeps_every_literal_by_construction():
     sentence = Sentence("X7 Pro分12期怎么用星耀券😀抵扣{金额}", [Terms(["星耀券"])])
-    rewrites = Rewriter(runtime.bundled()).rewrites(sentence, 5)
+    rewrites = Rewriter(runtime.bundled(), encoder.bundled()).rewrites(sentence, 10)
     assert len(rewrites) > 3
     assert {text.count(piece) for text in rewrites for piece in ("X7 Pro", "12", "星耀券", "😀", "{金额}")} == {1}
 

@@ -19,6 +19,8 @@ from paraphrase.results import Paraphrase
 
 _BATCH_WORDS = 10_000  # source words times beam size
 
+Rewrites = tuple[Sentence, Iterator[Paraphrase]]
+
 
 class GruGenerator:
     def __init__(self, model: Model) -> None:
@@ -27,16 +29,19 @@ class GruGenerator:
         self._setup = cache(partial(SearchSetup, model))
         self._taught = Synonyms(f"{old} => {new}" for old, new in model.taught)
 
-    def rewrites(self, sentences: Sequence[Sentence], width: int, *, strict: bool) -> list[Iterator[Paraphrase]]:
-        """For each sentence, the rewrites that a beam of this width finds and the guards accept, best first."""
+    def rewrites(self, sentences: Sequence[Sentence], width: int, *, strict: bool) -> Iterator[Rewrites]:
+        """Each sentence with the rewrites that a beam of this width finds and the guards accept, best first.
+
+        They come as their batches finish, so that the caller can work while the rest are searched.
+        """
         setup, select = self._setup(strict=strict), Selector(self.model.substitutions, strict=strict)
-        places: dict[Source, int] = {}
+        searched: dict[Source, Sentence] = {}
 
         def sources() -> Iterator[Source]:
-            for place, sentence in enumerate(sentences):
+            for sentence in sentences:
                 source = Source(sentence.text, self.model.segmenter, sentence.protected)
                 if sentence.is_mandarin() and source.can_change():
-                    places[source] = place
+                    searched[source] = sentence
                     yield source
 
         def search(batch: list[Source]) -> Iterable[tuple[Source, Iterator[Paraphrase]]]:
@@ -46,8 +51,8 @@ class GruGenerator:
         # One batch to a core beats one batch across them, since most of Paddle's operators use a single thread.
         with ThreadPoolExecutor(CORES, initializer=use_threads, initargs=(1,)) as workers:
             batches = workers.map(search, _batches(sources(), width))
-            found = {places[source]: rewrites for batch in batches for source, rewrites in batch}
-        return [found.get(place, iter(())) for place in range(len(sentences))]
+            yield from ((searched[source], rewrites) for batch in batches for source, rewrites in batch)
+        yield from ((sentence, iter(())) for sentence in set(sentences).difference(searched.values()))
 
     def substituted(self, sentence: Sentence) -> list[str]:
         """The sentence under each substitution that fine-tuning taught."""

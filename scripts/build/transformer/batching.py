@@ -13,6 +13,7 @@ import torch
 from corpus import Line
 from network import Batch
 
+from paraphrase.language.normal_forms import unpadded
 from paraphrase.transformer.coverage import features
 from paraphrase.transformer.tokens import END, Tokenizer, Tokens, Vocabulary, is_placeholder, novelty_of
 
@@ -22,11 +23,10 @@ _KEPT_TERM = 0.15  # the share of sources in which a word that all targets hold 
 
 
 class Example(NamedTuple):
-    """A prefix that sees itself, and targets that each see the prefix and their own past. A pair has only a label."""
+    """A prefix that sees itself, and targets that each see the prefix and their own past."""
 
     prefix: Tokens
     targets: list[Tokens]
-    label: float | None = None
 
     def size(self) -> int:
         return sum(len(run.ids) for run in (self.prefix, *self.targets))
@@ -40,10 +40,10 @@ def least_used(read: Callable[[], list[Line]], uses: Counter[int], generator: ra
             yield line
 
 
-def rewriting_example(group: Line, vocabulary: Vocabulary, generator: random.Random) -> Example | None:
+def example_of(group: Line, vocabulary: Vocabulary, generator: random.Random) -> Example | None:
     """One wording as the source, and others as targets, the nearer ones more often."""
     text = group[0] if generator.random() < 0.3 else generator.choice(group)
-    others = [other for other in group if other != text]
+    others = [other for other in dict.fromkeys(map(unpadded, group)) if other and other != unpadded(text)]
     others = sorted(others, key=lambda other: novelty_of(text, other) + generator.gauss(0, 0.2))[:_TARGETS]
     shared = [word for word in rjieba.cut(text) if len(word) > 1 and all(word in other for other in others)]
     term = re.escape(generator.choice(shared)) if shared and generator.random() < _KEPT_TERM else "(?!)"
@@ -55,12 +55,6 @@ def rewriting_example(group: Line, vocabulary: Vocabulary, generator: random.Ran
     while example.targets and example.size() > ROW:
         example.targets.pop()
     return example if example.targets else None
-
-
-def scoring_example(pair: Line, vocabulary: Vocabulary) -> Example | None:
-    tokenizer = Tokenizer(vocabulary)
-    example = Example(vocabulary.pair(tokenizer.cut(pair[0]), tokenizer.cut(pair[1])), [], float(pair[2] == "+"))
-    return example if example.size() <= ROW else None
 
 
 def batches(examples: Iterable[Example | None], rows: int, vocabulary: Vocabulary) -> Iterator[Batch]:
@@ -83,21 +77,20 @@ def _fill_row(waiting: list[Example]) -> list[Example]:
 
 
 def _tensors(rows: list[list[Example]], end: int) -> Batch:
-    columns = torch.zeros(5, len(rows), ROW, dtype=torch.long)
-    columns[3:] = -1
-    visible, labels = torch.eye(ROW, dtype=torch.bool).repeat(len(rows), 1, 1), list[float | None]()
+    columns = torch.zeros(4, len(rows), ROW, dtype=torch.long)
+    columns[3] = -1
+    visible = torch.eye(ROW, dtype=torch.bool).repeat(len(rows), 1, 1)
     for row, examples in enumerate(rows):
         done = 0
         for example in examples:
             prefix = slice(done, done + len(example.prefix.ids))
             for run in (example.prefix, *example.targets):
                 span = slice(done, done := done + len(run.ids))
-                columns[:3, row, span], columns[3, row, span] = torch.tensor(run), len(labels)
+                columns[:3, row, span] = torch.tensor(run)
                 visible[row, span, prefix] = True
                 if run is not example.prefix:
-                    columns[4, row, span] = torch.tensor([*run.ids[1:], end])
+                    columns[3, row, span] = torch.tensor([*run.ids[1:], end])
                     visible[row, span, span] = torch.ones(len(run.ids), len(run.ids), dtype=torch.bool).tril()
-            labels.append(example.label)
     steps = [
         features(example.prefix.ids[1:-1], target.ids[1:stop], end)
         for example in chain(*rows)
@@ -105,7 +98,7 @@ def _tensors(rows: list[list[Example]], end: int) -> Batch:
         for stop in range(1, len(target.ids) + 1)
     ]
     coverage = torch.tensor([(step, *entry) for step, entries in enumerate(steps) for entry in entries])
-    return Batch._make([*columns, visible, coverage, torch.tensor([label for label in labels if label is not None])])
+    return Batch._make([*columns, visible, coverage])
 
 
 def _digest(line: Line) -> int:

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, permutations
+from itertools import chain, combinations_with_replacement, permutations, starmap
 
 import numpy as np
-from corpus import Line, read_lines
+from corpus import Line
 from scipy import sparse
 
 from embedding import WordVectors
@@ -20,20 +20,24 @@ _PRIOR_GROUPS, _PRIOR_KEPT = 1.5, 0.8  # a rare unit's survival is drawn towards
 
 def count(groups: Sequence[Line], sentences: Sequence[str]) -> Evidence:
     """`sentences` are further fluent text, for the n-grams."""
-    counts = np.zeros(evidence.NGRAM_BUCKETS)
-    texts = [evidence.framed(text) for text in {*sentences, *(text for group in groups for text in group)}]
+    counts, sentences = np.zeros(evidence.NGRAM_BUCKETS, np.float32), list({*sentences, *chain(*groups)})
+    pairs = (pair for text in sentences for pair in combinations_with_replacement(evidence.words(text), 2))
+    company = {name: times for name, times in Counter(starmap(evidence.together, pairs)).items() if times > 1}
+    company[evidence.together("", "")] = len(sentences)
+    np.add.at(counts, list(map(evidence.bucket, company)), list(company.values()))
+    texts = list(map(evidence.framed, sentences))
     for size in range(1, evidence.LONGEST_NGRAM + 1):
         grams = Counter(gram for text in texts for gram in evidence.ngrams(text, size))
         np.add.at(counts, list(map(evidence.bucket, grams)), list(grams.values()))
     counts[evidence.bucket("")] = sum(map(len, texts))
-    vectors, lexicon = WordVectors.load(), read_lines("lexicon")
-    words = _changes(groups, evidence.UNITS["words"], chain(vectors.words, *lexicon))
-    words.partners.extend([_listed(words.ids, lexicon), _neighbours(words.ids, vectors)])
+    vectors = WordVectors.load()
+    words = _changes(groups, evidence.UNITS["words"], vectors.words)
+    words.partners.append(_neighbours(words.ids, vectors))
     changes = {"words": words, "characters": _changes(groups, evidence.UNITS["characters"])}
     return Evidence(changes, np.rint(evidence.COUNT_STEPS * np.log1p(counts)).astype(np.uint8))
 
 
-def _changes(groups: Sequence[Line], cut: Callable[[str], set[str]], others: Iterable[str] = ()) -> Changes:
+def _changes(groups: Sequence[Line], cut: Callable[[str], frozenset[str]], others: Iterable[str] = ()) -> Changes:
     """Here the affinity of two units is the cosine of the one's going and the other's coming."""
     ids = {one: number for number, one in enumerate(dict.fromkeys(["", *others]))}
     rows = [[ids.setdefault(one, len(ids)) for one in sorted(cut(text))] for group in groups for text in group]
@@ -60,14 +64,6 @@ def _changes(groups: Sequence[Line], cut: Callable[[str], set[str]], others: Ite
     affinities = together.data / np.sqrt(changing[together.row] * changing[together.col])
     partners = _partners(len(ids), together.row, together.col, affinities)
     return Changes(ids, kept.astype(np.float32), holds.sum(0), [partners])
-
-
-def _listed(ids: dict[str, int], lexicon: Sequence[Line]) -> Partners:
-    """The lexicon's substitutes, the first ones most, and a little the other way round."""
-    pairs = {(ids[other], ids[word]): 0.08 for word, *others in lexicon for other in others}
-    pairs |= {(ids[word], ids[other]): 0.5 / rank for word, *others in lexicon for rank, other in enumerate(others, 1)}
-    firsts, seconds = np.array(list(pairs)).T
-    return _partners(len(ids), firsts, seconds, np.array(list(pairs.values())))
 
 
 def _neighbours(ids: dict[str, int], vectors: WordVectors) -> Partners:

@@ -3,11 +3,9 @@
     python scripts/build/transformer/export.py RUN
 
 Each token's activations are rounded on their own, as in training, so that no token's result depends on its batch.
-Thresholds stay as they were until calibrate.py fits them.
 """
 
 import argparse
-import json
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +18,9 @@ from onnx.external_data_helper import set_external_data
 from quantised import LEFT_RANGE, ZERO_POINT, Linear
 from train import Trainer
 
-from paraphrase.transformer.runtime import GRAPH, SETTINGS, WEIGHTS
+from paraphrase.transformer.runtime import GRAPH, VOCABULARY, WEIGHTS
 
 _FILE_BYTES = 33_000_000
-_UNFITTED = {
-    "thresholds": {"result": 0.8, "only_result": 0.6, "same": 0.5, "conflict": 0.2, "screen": 0.0, "vouching": 0.0},
-    "calibration": [0.5, 0.5, 0.0],
-}
 
 
 class Graph:
@@ -98,9 +92,6 @@ def build(network: Network) -> onnx.ModelProto:
     graph("Mul", graph.linear(network.pointer_query, hidden), np.float32(POINTER**-0.5), name="queries")
     graph("Identity", graph.linear(network.pointer_key, hidden), name="keys")
     graph("Gemm", hidden, network.emphasis.weight, network.emphasis.bias, transB=1, name="emphasis")
-    pooled = graph("Tanh", graph.linear(network.pool, hidden))
-    verdicts = graph("Gemm", pooled, network.verdict.weight, network.verdict.bias, transB=1)
-    graph("Reshape", verdicts, np.array([-1]), name="verdicts")
 
     describe, caches = (
         helper.make_tensor_value_info,
@@ -109,10 +100,7 @@ def build(network: Network) -> onnx.ModelProto:
     inputs = [describe(name, TensorProto.INT64, ["new"]) for name in ("ids", "positions", "types")]
     inputs += [describe("predicting", TensorProto.INT64, [None]), describe("bias", TensorProto.FLOAT, ["new", None])]
     inputs += [describe(f"cached_{name}", TensorProto.FLOAT, [HEADS, "cached", WIDTH // HEADS]) for name in caches]
-    outputs = [
-        describe(name, TensorProto.FLOAT, None)
-        for name in ("written", "queries", "keys", "emphasis", "verdicts", *caches)
-    ]
+    outputs = [describe(name, TensorProto.FLOAT, None) for name in ("written", "queries", "keys", "emphasis", *caches)]
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
     whole = helper.make_graph(graph.nodes, "transformer", inputs, outputs, graph.constants)
     return helper.make_model(whole, opset_imports=opsets, ir_version=9)
@@ -131,9 +119,9 @@ def save(network: Network, folder: Path) -> None:
     onnx.save(model, folder / GRAPH)
     for file in folder.glob("weights*.bin"):
         file.chmod(0o644)
-    settings = json.loads((folder / SETTINGS).read_bytes()) if (folder / SETTINGS).exists() else _UNFITTED
-    settings["tokens"] = " ".join(network.vocabulary.tokens[: network.vocabulary.writable])
-    (folder / SETTINGS).write_text(json.dumps(settings, ensure_ascii=False, indent=1) + "\n", "utf-8")
+    (folder / VOCABULARY).write_text(
+        "\n".join(network.vocabulary.tokens[: network.vocabulary.writable]) + "\n", "utf-8"
+    )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """A round of labelling: list the pipeline's own candidates, then file the answers in data/labels.
 
-    python scripts/build/transformer/labelling.py propose LIST.txt --sources 250 --seed 1
+    python scripts/build/transformer/labelling.py propose SENTENCES.txt LIST.txt
     python scripts/build/transformer/labelling.py collect LIST.txt ANSWERS.txt data/labels/NAME.tsv
 
 data/instructions/labels.md tells a model how to answer. A list does not name its candidates' origins.
@@ -9,67 +9,41 @@ data/instructions/labels.md tells a model how to answer. A list does not name it
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
-from itertools import compress
 from pathlib import Path
 from string import ascii_lowercase
 
-from corpus import read_lines
-
 from gaixie.console import application, run
 from gaixie.cores import CORES
-from paraphrase.generators import lexicon
+from gaixie.files import read_lines
+from paraphrase.generators import lexicon, phrasebook
 from paraphrase.generators.rewriter import Rewriter
-from paraphrase.language.normal_forms import content_characters, core
-from paraphrase.language.retrieval import Index
+from paraphrase.language import encoder
+from paraphrase.language.normal_forms import core
 from paraphrase.language.sentence import Sentence
-from paraphrase.ranking import screen
 from paraphrase.ranking.facts import Facts
 from paraphrase.transformer import runtime
 
-_QUOTAS = (5, 4, 3, 1)  # candidates from the rewriter, the lexicon, a look-alike group and the source's own
+_QUOTAS = (15, 7, 4)  # candidates from the rewriter, the lexicon and the phrasebook: one for each letter
 
 app = application(__doc__)
 
 
 @app.command()
-def propose(
-    lists: list[Path],
-    sources: int = 200,
-    seed: int = 0,
-    held_out: bool = False,
-    samples: int = 8,
-    least: float | None = None,
-) -> None:
-    """Write lists of candidates for sentences of the corpus, and for others that the rewriter never saw.
+def propose(sentences: Path, listing: Path, width: int = 14) -> None:
+    """Write a list of candidates for sentences that no weights have seen. A width of 0 spares the slow rewriter."""
+    rewriter = Rewriter(runtime.bundled(), encoder.bundled())
 
-    With --least, it lists only those that matter most: with a new word, and such log-odds from the screen.
-    """
-    generator, groups, rewriter = random.Random(seed), read_lines("corpus"), Rewriter(runtime.bundled())
-    owners = [group for group in groups for _ in group]
-    index = Index([wording for group in groups for wording in group])
-    unseen = [line[:1] for line in read_lines("judgements")] + read_lines("sample")
-    pools = [read_lines("corpus", held_out=True)] if held_out else [groups, unseen, unseen]
-
-    def candidates(group: tuple[str, ...], text: str) -> list[str]:
-        sentence, shuffler = Sentence(text), random.Random(text)
-        near = [owners[at] for at, _ in index.nearest([text], 12, 0.4)[0] if owners[at] is not group]
-        sampled = rewriter.sample(sentence, samples) if samples else []
-        facts, chosen = Facts(sentence), dict[str, str]()
-        for quota, some in zip(
-            _QUOTAS, (sampled, lexicon.swaps(sentence), near[0] if near else (), group), strict=True
-        ):
+    def candidates(sentence: Sentence) -> tuple[str, list[str]]:
+        shuffler, facts, chosen = random.Random(sentence.text), Facts(sentence), dict[str, str]()
+        rewrites = rewriter.rewrites(sentence, width) if width else []
+        sources = rewrites, lexicon.swaps(sentence, rewrites[:2]), phrasebook.bundled().wordings(sentence)
+        for quota, some in zip(_QUOTAS, sources, strict=True):
             passing = [one for one in some if not facts.refusal(one)]
-            if least is not None:
-                new = [one for one in passing if content_characters(one) - content_characters(text)]
-                passing = list(compress(new, screen.bundled().logits([(text, one) for one in new]) >= least))
             chosen |= {core(one): one for one in shuffler.sample(passing, min(quota, len(passing)))}
-        return shuffler.sample(list(chosen.values()), len(chosen))
+        return sentence.text, shuffler.sample(list(chosen.values()), len(chosen))
 
-    for path in lists:
-        picked = [generator.choice(generator.choice(pools)) for _ in range(sources)]
-        texts = [generator.choice(group[:1] + group).replace("|", "") for group in picked]
-        with ThreadPoolExecutor(CORES) as workers:
-            write_list(path, list(zip(texts, workers.map(candidates, picked, texts), strict=True)))
+    with ThreadPoolExecutor(CORES) as workers:
+        write_list(listing, list(workers.map(candidates, map(Sentence, read_lines(sentences)))))
 
 
 @app.command()

@@ -24,14 +24,12 @@ _MARKS = "，。？！、；：“”（）"
 class Batch(NamedTuple):
     """Rows of packed examples. B is the number of rows and T their length."""
 
-    ids: Tensor  # [B, T], as are the next four
+    ids: Tensor  # [B, T], as are the next three
     positions: Tensor
     types: Tensor
-    examples: Tensor  # which example of the batch a token belongs to; -1 for padding
     targets: Tensor  # the token to predict, or -1
     visible: Tensor  # [B, T, T]: whether a token may attend to another
     coverage: Tensor  # [entries, 4]: which of the batch's targets, a token, a coverage feature and its value
-    labels: Tensor  # [examples]: 1 for a right pair; empty in a batch of rewrites
 
 
 class Layer(nn.Module):
@@ -57,12 +55,11 @@ class Network(nn.Module):
         self.output = Linear(WIDTH, vocabulary.writable)  # its weights are the character vectors
         self.output.weight.requires_grad = False
         self.added = nn.Parameter(0.02 * torch.randn(len(ADDED_TOKENS), WIDTH))
-        self.positions, self.types = nn.Embedding(512, WIDTH), nn.Embedding(6, WIDTH)
+        self.positions, self.types = nn.Embedding(512, WIDTH), nn.Embedding(2, WIDTH)
         self.input_norm, self.output_norm = nn.LayerNorm(WIDTH, EPSILON), nn.LayerNorm(WIDTH, EPSILON)
         self.layers = nn.ModuleList(Layer() for _ in range(LAYERS))
-        self.transform, self.pool = Linear(WIDTH, WIDTH), Linear(WIDTH, WIDTH)
+        self.transform, self.emphasis = Linear(WIDTH, WIDTH), nn.Linear(WIDTH, FEATURES)
         self.pointer_query, self.pointer_key = Linear(WIDTH, POINTER), Linear(WIDTH, POINTER)
-        self.verdict, self.emphasis = nn.Linear(WIDTH, 1), nn.Linear(WIDTH, FEATURES)
 
     def freeze(self, layers: int) -> None:
         for part in (self.added, self.positions, self.types, self.input_norm, self.layers[:layers]):
@@ -80,7 +77,7 @@ class Network(nn.Module):
             hidden = layer(hidden, batch.visible)
         return hidden
 
-    def rewriting_loss(self, batch: Batch) -> Tensor:
+    def loss(self, batch: Batch) -> Tensor:
         """The mean cross-entropy of the targets. A token may be written or copied, and coverage shifts its logit."""
         hidden, wanted = self.encode(batch), batch.targets >= 0
         written = self.output(self.output_norm(functional.gelu(self.transform(hidden[wanted]))))
@@ -94,17 +91,6 @@ class Network(nn.Module):
         logits = (odds + 1e-30).log().index_put((steps, tokens), bonuses, accumulate=True)
         return functional.cross_entropy(logits, batch.targets[wanted])
 
-    def pair_logits(self, batch: Batch) -> Tensor:
-        """The log-odds that each pair is right: the mean of its tokens' verdicts."""
-        present = batch.examples >= 0
-        verdicts, examples = self.verdict(self.pool(self.encode(batch)[present]).tanh())[:, 0], batch.examples[present]
-        return torch.zeros(len(batch.labels)).index_add(0, examples, verdicts) / examples.bincount()
-
-    def loss(self, batch: Batch) -> Tensor:
-        if len(batch.labels):
-            return functional.binary_cross_entropy_with_logits(self.pair_logits(batch), batch.labels)
-        return self.rewriting_loss(batch)
-
 
 def pretrained() -> Network:
     """BERT, with its vocabulary cut to simplified characters and a few marks."""
@@ -114,7 +100,7 @@ def pretrained() -> Network:
     bert = load_file(hf_hub_download(BASE, "model.safetensors"))
     bert = {name.replace("gamma", "weight").replace("beta", "bias"): value for name, value in bert.items()}
 
-    names = {"input_norm": "bert.embeddings.LayerNorm", "pool": "bert.pooler.dense"}
+    names = {"input_norm": "bert.embeddings.LayerNorm"}
     names |= {"transform": "cls.predictions.transform.dense", "output_norm": "cls.predictions.transform.LayerNorm"}
     parts = {"merge": "attention.output.dense", "widen": "intermediate.dense", "narrow": "output.dense"}
     parts |= {"first_norm": "attention.output.LayerNorm", "second_norm": "output.LayerNorm"}
@@ -129,8 +115,7 @@ def pretrained() -> Network:
     weights["output.weight"] = bert["bert.embeddings.word_embeddings.weight"][kept]
     weights["output.bias"] = bert["cls.predictions.bias"][kept]
     weights["positions.weight"] = bert["bert.embeddings.position_embeddings.weight"]
-    weights["types.weight"] = bert["bert.embeddings.token_type_embeddings.weight"].repeat(3, 1)
-    weights["types.weight"][2:4] += 0.015 * torch.randn(WIDTH)  # sets apart the tokens that only one side holds
+    weights["types.weight"] = bert["bert.embeddings.token_type_embeddings.weight"]
     weights["added"] = network.added.data + weights["output.weight"].mean(0)
     weights["pointer_query.bias"] = weights["pointer_key.bias"] = torch.full((POINTER,), 0.9)  # copying starts likely
     weights["emphasis.weight"] = torch.zeros(FEATURES, WIDTH)

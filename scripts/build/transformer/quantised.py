@@ -13,6 +13,7 @@ from numba import njit
 from onnx import TensorProto, helper
 
 ZERO_POINT, LEFT_RANGE, RIGHT_RANGE = 128, 127, 63
+_WEIGHT_RANGE = 40  # fewer levels compress better, and the wheel has a limit
 _kernel = njit(nogil=True, fastmath=True, error_model="numpy")
 
 
@@ -37,7 +38,7 @@ class Linear(torch.nn.Linear):
     def quantise(self) -> None:
         """Round the weights to integers [out, in] and their transpose, with a scale for each output."""
         weight = self.weight.detach().numpy()
-        integers, scales = _by_row(weight, np.ones(weight.shape[1], np.float32), RIGHT_RANGE, 0)
+        integers, scales = _by_row(weight, np.ones(weight.shape[1], np.float32), _WEIGHT_RANGE, 0)
         self.rounded = integers.view(np.int8), _transposed(integers).view(np.int8), scales
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:

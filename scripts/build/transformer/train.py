@@ -1,6 +1,6 @@
 """Train the transformer for some minutes, from BERT or from where the run's checkpoint stands.
 
-    python scripts/build/transformer/train.py RUN --minutes 40 --scoring 0.6 --rates 1e-4 0
+    python scripts/build/transformer/train.py RUN --minutes 40 --rates 1e-4 0
 
 Each core computes gradients for batches of its own and applies them in turn, so none waits for a slower one.
 """
@@ -10,21 +10,21 @@ import random
 import signal
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
 from pathlib import Path
+from statistics import fmean
 
 import batching
 import numpy as np
 import torch
-from corpus import Line, fed_back, labelled_pairs, read_lines, with_other_literals
+from corpus import Line, fed_back, read_lines
 from network import Batch, Network, bundled, pretrained
 from safetensors.torch import load_file, save_file
 
-_REWRITING_ROWS, _SCORING_ROWS = 8, 6
+_ROWS = 8  # in a batch
 _WARM_UP = 30  # steps
-_REPORT, _SAVE = 25, 200  # steps between
+_REPORT, _SAVE = 50, 300  # steps between
 
 
 class Trainer:
@@ -83,32 +83,19 @@ class Trainer:
 
 
 @torch.no_grad()
-def validate(network: Network) -> str:
-    """Losses on a fixed sample of the held-out trades."""
+def validate(network: Network) -> float:
+    """The loss on a fixed sample of the held-out trades."""
     vocabulary, generator = network.vocabulary, random.Random(0)
-    groups = read_lines("corpus", held_out=True)[::8][:64]
-    pairs = labelled_pairs(read_lines("labels", held_out=True))[::5][:300]
-    tasks = {
-        "rewriting": [batching.rewriting_example(group, vocabulary, generator) for group in groups],
-        "scoring": [batching.scoring_example(pair, vocabulary) for pair in pairs],
-    }
-    losses = {task: [network.loss(b) for b in batching.batches(some, 8, vocabulary)] for task, some in tasks.items()}
-    return _means(losses)
+    examples = [batching.example_of(group, vocabulary, generator) for group in read_lines("corpus", held_out=True)[::8]]
+    return fmean(network.loss(batch).item() for batch in batching.batches(examples, _ROWS, vocabulary))
 
 
-def train(trainer: Trainer, minutes: float, scoring: float, rates: tuple[float, float], workers: int) -> None:
-    """`scoring` is the share of batches that train the scorer. The learning rate runs from one rate to the other."""
+def train(trainer: Trainer, minutes: float, rates: tuple[float, float], workers: int) -> None:
+    """The learning rate runs from one rate to the other."""
     vocabulary, generator = trainer.network.vocabulary, random.Random(trainer.steps)
     groups = batching.least_used(_training_groups, trainer.uses, generator)
-    pairs = batching.least_used(_training_pairs, trainer.uses, generator)
-    rewrites = (batching.rewriting_example(group, vocabulary, generator) for group in groups)
-    feeds = {
-        "rewriting": batching.batches(rewrites, _REWRITING_ROWS, vocabulary),
-        "scoring": batching.batches(
-            (batching.scoring_example(p, vocabulary) for p in pairs), _SCORING_ROWS, vocabulary
-        ),
-    }
-    started, stopped, feeding, losses = time.monotonic(), threading.Event(), threading.Lock(), defaultdict(list)
+    feed = batching.batches((batching.example_of(one, vocabulary, generator) for one in groups), _ROWS, vocabulary)
+    started, stopped, feeding, losses = time.monotonic(), threading.Event(), threading.Lock(), list[float]()
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, lambda *_: stopped.set())
 
@@ -116,16 +103,14 @@ def train(trainer: Trainer, minutes: float, scoring: float, rates: tuple[float, 
         torch.set_num_threads(1)
         while not stopped.is_set() and (progress := (time.monotonic() - started) / 60 / minutes) < 1:
             with feeding:
-                task = "scoring" if generator.random() < scoring else "rewriting"
-                batch = next(feeds[task])
+                batch = next(feed)
             steps, loss = trainer.step(batch, float(np.interp(progress, (0, 1), rates)))
-            losses[task].append(loss)
+            losses.append(loss)
             if steps % _REPORT == 0:
-                print(f"step {steps}, minute {progress * minutes:.1f}: {_means(losses)}", flush=True)
-                losses.clear()
+                print(f"step {steps}, minute {progress * minutes:.1f}: {fmean(losses[-_REPORT:]):.3f}", flush=True)
             if steps % _SAVE == 0:
                 trainer.save()
-                print(f"held out: {validate(trainer.network)}", flush=True)
+                print(f"held out: {validate(trainer.network):.3f}", flush=True)
 
     with ThreadPoolExecutor(workers) as pool:
         list(pool.map(work, range(workers)))
@@ -133,35 +118,17 @@ def train(trainer: Trainer, minutes: float, scoring: float, rates: tuple[float, 
 
 
 def _training_groups() -> list[Line]:
-    return read_lines("corpus") + fed_back(read_lines("labels"))[::5]  # more would crowd out the varied groups
-
-
-def _training_pairs() -> list[Line]:
-    """A few of the critic's labels teach the faults of the GRU's rewrites, which are mostly of word order."""
-    critics = [tuple(field.replace("|", "") for field in line[:3]) for line in read_lines("judgements")[::40]]
-    pairs = labelled_pairs(chain(read_lines("labels"), read_lines("contrasts"), critics))
-    return pairs + with_other_literals(pairs)
-
-
-def _means(losses: dict[str, list[float]]) -> str:
-    return ", ".join(f"{task} {np.mean(some):.3f}" for task, some in sorted(losses.items()) if some)
+    return read_lines("corpus") + fed_back(read_lines("labels"))[::10]  # more would crowd out the varied groups
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("run", type=Path, help="the checkpoint's folder")
     parser.add_argument("--minutes", type=float, required=True)
-    parser.add_argument("--scoring", type=float, default=0.0, help="the share of batches that train the scorer")
     parser.add_argument("--rates", type=float, nargs=2, default=(1.2e-4, 1.2e-4), help="the first and the last")
     parser.add_argument("--frozen", type=int, default=0, help="how many of the lowest layers stay as they are")
     parser.add_argument("--from-bundled", action="store_true", help="start a new run from the bundled weights")
     parser.add_argument("--workers", type=int, default=2)
     flags = parser.parse_args()
     torch.set_num_threads(1)
-    train(
-        Trainer(flags.run, flags.frozen, from_bundled=flags.from_bundled),
-        flags.minutes,
-        flags.scoring,
-        flags.rates,
-        flags.workers,
-    )
+    train(Trainer(flags.run, flags.frozen, from_bundled=flags.from_bundled), flags.minutes, flags.rates, flags.workers)
