@@ -67,7 +67,7 @@ class Pipeline:
             answers = {sentence: self._quickly(sentence, rewrites, options) for sentence, rewrites in from_gru}
             return [answers[sentence] for sentence in sentences]
         with ThreadPoolExecutor(CORES) as workers, threadpool_limits(1, "blas"):  # idle BLAS threads spin
-            loading = [workers.submit(load) for load in (phrasebook.bundled, runtime.bundled, lexicon.bundled)]
+            loading = [workers.submit(part.bundled) for part in (phrasebook, runtime, lexicon, scorer)]
             by_gru = dict(self.gru.rewrites(sentences, options.width, strict=True))
             wait(loading)  # which is slow the first time
             return list(workers.map(lambda one: self._thoroughly(one, by_gru[one], options), sentences))

@@ -1,6 +1,7 @@
 """The very edits that a rewrite makes, by name, so that labels can speak of each; and which the lexicon lists."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations, pairwise, product
 
 import rjieba
@@ -55,6 +56,7 @@ def listed(source: str, rewrite: str) -> list[float]:
     return [*features, len(whole), *max(whole, default=(0, 0, _UNLISTED))]
 
 
+@lru_cache(1024)  # both the edits and the measures ask
 def _swaps(source: str, rewrite: str) -> list[tuple[str, str, int]]:
     """Each entry of the lexicon that has given way to a substitute, with that substitute and its rank."""
     return [

@@ -31,7 +31,7 @@ def count(groups: Sequence[Line], sentences: Sequence[str]) -> Evidence:
         np.add.at(counts, list(map(evidence.bucket, grams)), list(grams.values()))
     counts[evidence.bucket("")] = sum(map(len, texts))
     vectors = WordVectors.load()
-    words = _changes(groups, evidence.UNITS["words"], vectors.words)
+    words = _changes(groups, evidence.words, vectors.words)
     words.partners.append(_neighbours(words.ids, vectors))
     changes = {"words": words, "characters": _changes(groups, evidence.UNITS["characters"])}
     return Evidence(changes, np.rint(evidence.COUNT_STEPS * np.log1p(counts)).astype(np.uint8))
